@@ -1,0 +1,67 @@
+"""The words of a verdict, written once for the overlay, the app, reports and the command line."""
+
+from wiremark.detect.report import Verdict
+from wiremark.keys.key import Key
+
+HEADLINES: dict[Verdict, str] = {
+    "found": "Watermark found",
+    "weak": "Not enough to conclude",
+    "none": "No watermark found",
+    "too_short": "Too short to check",
+}
+
+UNREADABLE_MARKS = (
+    "The marks of ChatGPT, Claude and Gemini cannot be read without their keys, which are secret."
+)
+NOT_A_CLEARANCE = "This does not show that a person wrote it."
+TOO_PREDICTABLE = (
+    "This text is so predictable (as sums, code and lists are) that it could hardly have carried "
+    "a mark."
+)
+
+
+def once_in(p_value: float) -> str:
+    """Such as "about once in 40 million": one figure, rounded so as never to overstate."""
+    if p_value < 1e-15:
+        return "less than once in a thousand trillion"
+    digits = str(int(1 / p_value))
+    count = int(digits[0].ljust(len(digits), "0"))
+    for size, word in ((10**12, "trillion"), (10**9, "billion"), (10**6, "million")):
+        if count >= size:
+            return f"about once in {count // size:,} {word}"
+    return f"about once in {count:,}"
+
+
+def explain(verdict: Verdict, p_value: float, key: Key) -> list[str]:
+    """What a verdict means. `key` is the one that scored best."""
+    rarity = f"Unmarked text scores this high {once_in(p_value)} checks."
+    match verdict:
+        case "found":
+            return [
+                f"It matches {_whose(key)}.",
+                rarity,
+                key.makers,
+                "A mark does not show who put the text here, or why.",
+            ]
+        case "weak":
+            return [
+                f"There is a faint match with {_whose(key)}.",
+                rarity,
+                "That happens by chance too often to hold against anyone. More text may settle it.",
+                *([key.makers] if key.origin == "well_known" else []),
+            ]
+        case "none":
+            return [NOT_A_CLEARANCE, UNREADABLE_MARKS]
+        case "too_short":
+            return [
+                "Even a marked text this short could hardly be found, so this says nothing "
+                "either way. Check a few paragraphs at once."
+            ]
+
+
+def _whose(key: Key) -> str:
+    if key.origin == "own":
+        return f"your key “{key.name}”"
+    if key.origin == "well_known":
+        return f"the well-known key “{key.name}”"
+    return f"the key “{key.name}”" + (f", issued by {key.issuer}" if key.issuer else "")

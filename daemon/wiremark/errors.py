@@ -1,0 +1,33 @@
+"""Errors meant for users. Each message names the cause, then the fix.
+
+WiremarkError
+├── InputError         change what was passed in
+└── UnavailableError   the input is fine; mend the machine, or try later
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class WiremarkError(Exception):
+    """Any failure that wiremark can explain."""
+
+
+class InputError(WiremarkError, ValueError):
+    """A text, file, name or setting that cannot be used as given."""
+
+
+class UnavailableError(WiremarkError):
+    """A model, tokenizer, keyring or daemon that cannot be had just now."""
+
+
+def invalid_fields(subject: str, error: "ValidationError") -> InputError:
+    """Name each refused field, but never its value, which may be a secret or an essay."""
+    faults = []
+    for fault in error.errors():
+        field = ".".join(map(str, fault["loc"]))
+        reason = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
+        faults.append(f"{field}: {reason}" if field else reason)
+    return InputError(f"{subject} cannot be used. {'; '.join(faults[:5])}.")

@@ -1,0 +1,46 @@
+"""The user's data folder, and safe writing within it."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+
+def folder(*parts: str) -> Path:
+    """The owner-only data folder, or a folder inside it, made if missing."""
+    root = os.environ.get("WIREMARK_HOME") or platformdirs.user_data_dir("wiremark", False)
+    return _made(Path(root), parts)
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder for what is public and can be rebuilt, such as models. Homes share it."""
+    root = os.environ.get("WIREMARK_CACHE") or platformdirs.user_cache_dir("wiremark", False)
+    return _made(Path(root), parts)
+
+
+def _made(root: Path, parts: tuple[str, ...]) -> Path:
+    root = root.expanduser().absolute()
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = root.joinpath(*parts)
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
+def lock(name: str) -> FileLock:
+    """A lock between this home's processes, which the system frees if its holder dies."""
+    return FileLock(folder("locks") / name)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path` with an owner-only file. A crash leaves the old content or the new."""
+    descriptor, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(unfinished).replace(path)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)

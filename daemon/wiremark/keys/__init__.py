@@ -1,0 +1,1 @@
+"""The key record, and where keys are kept."""

@@ -1,0 +1,115 @@
+"""The key record."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from wiremark import schemes
+from wiremark.errors import InputError
+from wiremark.marks.scheme import Scheme
+from wiremark.models.tokenizer import DEFAULT_TOKENIZER, load_tokenizer
+
+Origin = Literal["own", "imported", "well_known"]
+
+_NAME = re.compile(r"\w[\w .@+-]{0,79}(?<! )")
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key:
+    """Everything needed to read one watermark. Make one with `Key.new` or `Key.from_engine`."""
+
+    name: str
+    scheme: str
+    settings: Mapping[str, Any] = field(hash=False)  # never secret
+    secret: bytes = field(repr=False)
+    tokenizers: tuple[str, ...]  # one for each family of models that has drafted under this key
+    engine: str | None = None
+    origin: Origin = "own"
+    issuer: str | None = None
+    # A p-value holds only for a key fixed before the text was written, so reports give this date.
+    added: datetime = field(default_factory=_now)
+    retired: bool = False
+
+    def __post_init__(self) -> None:
+        if not _NAME.fullmatch(self.name):
+            raise InputError(
+                f"{self.name!r} cannot name a key. Use up to 80 letters, digits, spaces and "
+                ". @ + - _, starting with a letter or digit."
+            )
+
+    @classmethod
+    def new(
+        cls,
+        name: str,
+        scheme: str = schemes.DEFAULT_SCHEME,
+        tokenizer: str | Path = DEFAULT_TOKENIZER,
+        **settings: object,
+    ) -> "Key":
+        """A key with a fresh secret, held in memory. `settings` are the scheme's."""
+        recipe = schemes.recipe(scheme, settings)
+        return cls(
+            name=name,
+            scheme=scheme,
+            settings=recipe.model_dump(mode="json"),
+            secret=recipe.new_secret(),
+            tokenizers=(lasting_name(tokenizer),),
+        )
+
+    @cached_property
+    def mark(self) -> Scheme:
+        return schemes.recipe(self.scheme, self.settings).build(self.secret)
+
+    def public(self) -> "Key":
+        """The key that may be handed out. Under most schemes that is the whole of it."""
+        if self.engine:
+            return self
+        return replace(self, secret=self._public_secret())
+
+    def _public_secret(self) -> bytes:
+        if self.engine:
+            return self.secret
+        return schemes.recipe(self.scheme, self.settings).public_part(self.secret)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short name for the mark, the same for a key and its public part."""
+        identity = json.dumps([self.engine, self.scheme, dict(self.settings)], sort_keys=True)
+        digest = hashlib.sha256(identity.encode() + self._public_secret()).hexdigest()
+        return "-".join(digest[start : start + 4] for start in range(0, 16, 4))
+
+    @property
+    def makers(self) -> str:
+        """Who could have made this key's mark."""
+        if self.origin == "well_known":
+            return "This key is published, so anyone could have made such a mark."
+        owner = "this key's owner" if self.origin == "own" else self.issuer or "its issuer"
+        if self.mark.unforgeable:
+            return f"Only {owner} could have made this mark."
+        return f"The mark could have been made by {owner}, or by anyone else who holds the key."
+
+    def covers(self, model: str) -> bool:
+        """Whether this key reads text in `model`'s vocabulary."""
+        digest = load_tokenizer(model).digest
+        return any(load_tokenizer(name).digest == digest for name in self.tokenizers)
+
+    def following(self, model: str) -> "Key":
+        """The same key, able to draft with `model` too. It still finds its old drafts."""
+        if self.covers(model):
+            return self
+        return replace(self, tokenizers=(*self.tokenizers, lasting_name(model)))
+
+
+def lasting_name(model: str | Path) -> str:
+    """A hub id as it is, and a folder as a path that holds from any working directory."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else str(model)

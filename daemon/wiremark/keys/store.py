@@ -1,0 +1,139 @@
+"""The user's keys: one record each in the data folder, with the secret kept in the vault."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from wiremark import home
+from wiremark.errors import InputError, UnavailableError
+from wiremark.keys import vault
+from wiremark.keys.key import Key, Origin
+
+OWN_KEY_NAME = "mine"
+
+
+class Record(BaseModel, frozen=True):
+    """A stored key without its secret."""
+
+    version: Literal[1] = 1
+    name: str
+    scheme: str
+    settings: dict[str, Any]
+    tokenizers: tuple[str, ...]
+    engine: str | None
+    origin: Origin
+    issuer: str | None
+    added: datetime
+    retired: bool
+    fingerprint: str
+    receipt: vault.Receipt
+
+
+_PUBLIC_FIELDS = [field.name for field in fields(Key) if field.name != "secret"]
+
+
+def records() -> list[Record]:
+    """What is stored, oldest first. This never opens the keyring."""
+    stored = [_record(path) for path in home.folder("keys").glob("*.json")]
+    return sorted(stored, key=lambda record: (record.added, record.name))
+
+
+def load(name: str) -> Key:
+    return _unlock(_existing(name).model_dump_json())
+
+
+def load_all() -> list[Key]:
+    return [_unlock(record.model_dump_json()) for record in records()]
+
+
+def add(key: Key) -> None:
+    with home.lock("keys"):
+        _add(key)
+
+
+def update(key: Key) -> None:
+    """Store a key's new tokenizers or standing. Its secret stays as it is."""
+    with home.lock("keys"):
+        _write(key, _existing(key.name).receipt)
+
+
+def remove(name: str) -> None:
+    with home.lock("keys"):
+        vault.delete(_existing(name).receipt)
+        _path(name).unlink()
+
+
+def own_key() -> Key:
+    """The key that drafts by default: the user's oldest, made now if there is none."""
+    with home.lock("keys"):
+        stored = records()
+        for record in stored:
+            if record.origin == "own" and not record.retired and not record.engine:
+                return load(record.name)
+        name, number = OWN_KEY_NAME, 1
+        while _path(name).exists():
+            number += 1
+            name = f"{OWN_KEY_NAME}-{number}"
+        _add(Key.new(name))
+        return load(name)
+
+
+def checking_keys(names: Sequence[str] = ()) -> list[Key]:
+    """The keys named, or else all that a check tries by default."""
+    if names:
+        return [load(name) for name in names]
+    if not records():
+        own_key()
+    return load_all()
+
+
+def _add(key: Key) -> None:
+    if _path(key.name).exists():
+        raise InputError(f"There is already a key named {key.name!r}. Choose another name.")
+    # The secret goes first: a crash between the two writes must not leave a record without one.
+    _write(key, vault.put(key.secret))
+
+
+def _write(key: Key, receipt: vault.Receipt) -> None:
+    public = {name: getattr(key, name) for name in _PUBLIC_FIELDS}
+    record = Record(**public, fingerprint=key.fingerprint, receipt=receipt)
+    home.write_atomically(_path(key.name), record.model_dump_json(indent=2).encode())
+
+
+def _path(name: str) -> Path:
+    """A name never becomes a path, and names that differ only in case are one name."""
+    digest = hashlib.sha256(name.casefold().encode(errors="replace")).hexdigest()
+    return home.folder("keys") / f"{digest[:24]}.json"
+
+
+def _existing(name: str) -> Record:
+    if not _path(name).exists():
+        raise InputError(f"There is no key named {name!r}. `wiremark keys list` shows your keys.")
+    return _record(_path(name))
+
+
+def _record(path: Path) -> Record:
+    try:
+        return Record.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise UnavailableError(
+            f"The key record {path} is damaged, or from a newer wiremark. Upgrade wiremark, or "
+            "move that file away."
+        ) from None
+
+
+@lru_cache(maxsize=1024)
+def _unlock(stored: str) -> Key:
+    """Cached by the record's content, so a daemon sees changes without asking the keyring again."""
+    record = Record.model_validate_json(stored)
+    try:
+        secret = vault.get(record.receipt)
+    except UnavailableError as error:
+        raise UnavailableError(f"The key {record.name!r} cannot be opened. {error}") from error
+    return Key(**{name: getattr(record, name) for name in _PUBLIC_FIELDS}, secret=secret)

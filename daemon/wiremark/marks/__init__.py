@@ -1,0 +1,1 @@
+"""The maths of watermarks, with no I/O."""

@@ -1,0 +1,93 @@
+"""wiremark's own keyed randomness. Stored keys depend on every bit: never change it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wiremark.marks.arrays import Floats, Ints, Words
+from wiremark.marks.jit import compiled
+
+KEY_BYTES = 16
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+Word = np.uint64
+SipState = tuple[Word, Word, Word, Word]
+
+
+@compiled
+def _rotate(word: Word, bits: int) -> Word:
+    return (word << np.uint64(bits)) | (word >> np.uint64(64 - bits))
+
+
+@compiled
+def _sip_round(a: Word, b: Word, c: Word, d: Word) -> SipState:
+    a, c = a + b, c + d
+    b, d = _rotate(b, 13) ^ a, _rotate(d, 16) ^ c
+    a, c = _rotate(a, 32) + d, c + b
+    return a, _rotate(b, 17) ^ c, _rotate(c, 32), _rotate(d, 21) ^ a
+
+
+@compiled
+def _absorb(a: Word, b: Word, c: Word, d: Word, word: Word) -> SipState:
+    a, b, c, d = _sip_round(a, b, c, d ^ word)
+    a, b, c, d = _sip_round(a, b, c, d)
+    return a ^ word, b, c, d
+
+
+@compiled
+def _siphash_rows(low: Word, high: Word, rows: Ints) -> Words:
+    count, width = rows.shape
+    hashes = np.empty(count, np.uint64)
+    for row in range(count):
+        a, b = low ^ np.uint64(0x736F6D6570736575), high ^ np.uint64(0x646F72616E646F6D)
+        c, d = low ^ np.uint64(0x6C7967656E657261), high ^ np.uint64(0x7465646279746573)
+        for column in range(width):
+            a, b, c, d = _absorb(a, b, c, d, np.uint64(rows[row, column]))
+        a, b, c, d = _absorb(a, b, c, d, np.uint64(8 * width) << np.uint64(56))
+        c ^= np.uint64(0xFF)
+        for _ in range(4):
+            a, b, c, d = _sip_round(a, b, c, d)
+        hashes[row] = a ^ b ^ c ^ d
+    return hashes
+
+
+def siphash(key: bytes, rows: Ints) -> Words:
+    """SipHash-2-4 of each row [n, width], read as little-endian 64-bit words."""
+    low, high = np.frombuffer(key, "<u8")
+    return _siphash_rows(low, high, np.array(rows, np.int64, order="C"))
+
+
+@compiled
+def mix(word: Word) -> Word:
+    """The splitmix64 finaliser."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@compiled
+def keyed_words(seeds: Words, tokens: Ints) -> Words:
+    """64 random bits for each (seed, token): entry `token` of the seed's splitmix64 stream."""
+    words = np.empty(len(tokens), np.uint64)
+    for i in range(len(tokens)):
+        words[i] = mix(seeds[i] + np.uint64(tokens[i] + 1) * GOLDEN)
+    return words
+
+
+def to_uniforms(words: Words) -> Floats:
+    """Uniform in the open interval (0, 1), from the top 52 bits."""
+    return ((words >> np.uint64(12)).view(np.int64) + 0.5) * 2.0**-52
+
+
+@dataclass(frozen=True)
+class KeyedUniforms:
+    """A uniform for each token, seeded by a keyed hash of the `width` tokens before it."""
+
+    key: bytes = field(repr=False)
+    width: int
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return siphash(self.key, contexts)
+
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        return to_uniforms(keyed_words(seeds, tokens))

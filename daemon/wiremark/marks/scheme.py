@@ -1,0 +1,136 @@
+"""What every scheme offers to drafting and to detection."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from wiremark.marks.arrays import Bools, Floats, Ints
+from wiremark.marks.law import Law
+
+
+class Vocabulary(Protocol):
+    """What a scheme may ask of a tokenizer."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def pieces(self) -> Sequence[bytes]:
+        """The UTF-8 bytes that each token id stands for."""
+
+    def decode(self, ids: Sequence[int]) -> str: ...
+
+    def bounds(self, text: str, ids: Ints) -> Ints:
+        """[n + 1] code-point offsets: token i is `text[bounds[i]:bounds[i + 1]]`."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A text to be read. Nothing in `left_out`, as code-point ranges, may count as evidence."""
+
+    text: str
+    ids: Ints
+    vocabulary: Vocabulary
+    left_out: Sequence[tuple[int, int]] = ()
+
+    @cached_property
+    def bounds(self) -> Ints:
+        return self.vocabulary.bounds(self.text, self.ids)
+
+    @cached_property
+    def usable(self) -> Bools:
+        """[n]: false for the tokens that touch a range left out."""
+        usable = np.ones(len(self.ids), np.bool_)
+        for start, end in self.left_out:
+            first = np.searchsorted(self.bounds[1:], start, "right")
+            usable[first : np.searchsorted(self.bounds, end)] = False
+        return usable
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A reading that is one keyed value a token. Detection weighs, sums and searches these.
+
+    On text unrelated to the key, the levels of the counted tokens are independent draws from
+    `law.null`. Which tokens are counted must therefore never depend on their levels.
+    """
+
+    levels: Ints  # [n]
+    counted: Bools  # [n]
+    law: Law
+    # How many tokens before it decide a token's seed. Under two, common words give a key a bias.
+    reach: int
+    # How many values one edited token can change, where that is bounded.
+    spoiled_by_edit: int | None = None
+    # The levels that other tokens would have had at these positions, see `marks.rivals`.
+    against: Callable[[Ints, Floats], "Marks"] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A reading from a scheme that runs a test of its own, having paid for its own searches."""
+
+    log_p: float
+    counted: int
+    too_short: bool = False
+    spans: Sequence[tuple[int, int]] | None = None  # in code points; None for the whole text
+    scores: Floats | None = None  # [n], positive where a token speaks for the mark
+    message: bytes | None = None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The tokens that the model may write next, after temperature and truncation."""
+
+    ids: Ints
+    probs: Floats  # sums to 1
+
+
+# Picks the next token id, given the reply so far. It is called once a token, in order.
+Sampler = Callable[[Sequence[int], Choices], int]
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """One reply about to be written."""
+
+    rng: np.random.Generator
+    vocabulary: Vocabulary
+    message: bytes | None = None
+
+
+class Scheme(ABC):
+    """One key's watermark."""
+
+    carries_message = False
+    # False where the null law is only approximate: such a key never gives `found`.
+    exact = True
+    # True where holding this key does not let one make its mark.
+    unforgeable = False
+
+    @abstractmethod
+    def read(self, tokens: Tokens) -> Marks | Outcome:
+        """The evidence in a text."""
+
+    @abstractmethod
+    def sampler(self, occasion: Occasion) -> Sampler:
+        """A fresh sampler for one reply, or an InputError if this key cannot draft."""
+
+    def native_score(self, tokens: Tokens) -> dict[str, float]:
+        """What the detector of the engine that made this format would print, for comparison."""
+        return {}
+
+
+def draw(weights: Floats, rng: np.random.Generator) -> int:
+    """An index drawn in proportion to `weights`."""
+    totals = np.cumsum(weights)
+    return int(np.searchsorted(totals, rng.random() * totals[-1], "right"))
+
+
+def unmarked_sampler(rng: np.random.Generator) -> Sampler:
+    return lambda reply, choices: int(choices.ids[draw(choices.probs, rng)])

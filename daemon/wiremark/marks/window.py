@@ -1,0 +1,157 @@
+"""Schemes that seed each position with the few tokens before it, as most do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from wiremark.marks.arrays import Bools, Ints, Words
+from wiremark.marks.families import Family
+from wiremark.marks.jit import compiled
+from wiremark.marks.keyed import keyed_words, mix
+from wiremark.marks.scheme import Choices, Marks, Occasion, Sampler, Scheme, Tokens, draw
+
+
+class Source(Protocol):
+    """Keyed randomness. Drafting and detection both get their values here."""
+
+    @property
+    def width(self) -> int:
+        """How many tokens of context a seed takes."""
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        """A seed for each context [n, width], oldest token first.
+
+        Two rows must get equal seeds exactly when they get the same random values, since that is
+        how repeats are told. Only a self-hashing source looks at `tokens` [n].
+        """
+
+    def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
+        """The value of each token [n] under its seed."""
+
+
+@dataclass(frozen=True)
+class Below:
+    """Colours from a source of uniforms: green where under `share`."""
+
+    source: Source
+    share: float
+
+    @property
+    def width(self) -> int:
+        return self.source.width
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return self.source.seeds(contexts, tokens)
+
+    def values(self, seeds: Words, tokens: Ints) -> Bools:
+        return self.source.values(seeds, tokens) < self.share
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two sources of one width side by side. Seeds and values are [n, 2]."""
+
+    first: Source
+    second: Source
+
+    @property
+    def width(self) -> int:
+        return self.first.width
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return np.stack([half.seeds(contexts, tokens) for half in (self.first, self.second)]).T
+
+    def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
+        first, second = np.ascontiguousarray(seeds.T)
+        return np.stack([self.first.values(first, tokens), self.second.values(second, tokens)]).T
+
+
+@compiled
+def first_uses(words: Words) -> Bools:
+    """True where a word has not occurred before."""
+    size = 4
+    while size < 2 * len(words):
+        size *= 2
+    holders = np.full(size, -1, np.int32)
+    first = np.zeros(len(words), np.bool_)
+    for i in range(len(words)):
+        slot = np.int64(mix(words[i]) & np.uint64(size - 1))
+        while holders[slot] >= 0 and words[holders[slot]] != words[i]:
+            slot = (slot + 1) & (size - 1)
+        if holders[slot] < 0:
+            holders[slot] = i
+            first[i] = True
+    return first
+
+
+def contexts_of(ids: Ints, width: int) -> Ints:
+    """[n - width, width]: the tokens before each of `ids[width:]`."""
+    if len(ids) <= width:
+        return np.empty((0, width), np.int64)
+    return sliding_window_view(ids, width)[:-1]
+
+
+@dataclass(frozen=True)
+class WindowScheme(Scheme):
+    """A source of keyed values and a family that uses them.
+
+    `masked` leaves a token unmarked where its context has occurred before, which keeps an
+    unbiased family unbiased over a whole reply. `self_hashed` says that seeds depend on the
+    token too. `reach` is for sources whose seed is decided by fewer tokens than they look at.
+    """
+
+    source: Source
+    family: Family
+    masked: bool = False
+    self_hashed: bool = False
+    reach: int | None = None
+
+    def read(self, tokens: Tokens) -> Marks:
+        width = self.source.width
+        scored = tokens.ids[width:]
+        seeds = self.source.seeds(contexts_of(tokens.ids, width), scored)
+        levels = np.zeros(len(tokens.ids), np.int64)
+        levels[width:] = self.family.levels(self.source.values(seeds, scored))
+        counted = np.zeros(len(tokens.ids), np.bool_)
+        counted[width:] = first_uses(self.identities(seeds, scored))
+        return Marks(
+            levels,
+            counted,
+            self.family.law,
+            reach=width if self.reach is None else self.reach,
+            spoiled_by_edit=width + 1,
+        )
+
+    def identities(self, seeds: Words, tokens: Ints) -> Words:
+        """Equal for tokens that must not both be counted."""
+        leading = np.ascontiguousarray(seeds if seeds.ndim == 1 else seeds[:, 0])
+        return leading if self.masked else keyed_words(leading, tokens)
+
+    def candidate_values(self, context: Sequence[int], candidates: Ints) -> NDArray[Any]:
+        """The value that each candidate would have after `context`."""
+        contexts = np.array([context], np.int64)
+        if self.self_hashed:
+            seeds = self.source.seeds(contexts.repeat(len(candidates), axis=0), candidates)
+        else:
+            seeds = self.source.seeds(contexts, candidates[:1]).repeat(len(candidates), axis=0)
+        return self.source.values(seeds, candidates)
+
+    def sampler(self, occasion: Occasion) -> Sampler:
+        width = self.source.width
+        used: set[tuple[int, ...]] = set()
+
+        def sample(reply: Sequence[int], choices: Choices) -> int:
+            # The prompt is never context, since a reader does not have it.
+            context = tuple(reply[max(len(reply) - width, 0) :])
+            if len(context) < width or context in used:
+                return int(choices.ids[draw(choices.probs, occasion.rng)])
+            if self.masked:
+                used.add(context)
+            values = self.candidate_values(context, choices.ids)
+            return int(choices.ids[self.family.choose(values, choices.probs, occasion.rng)])
+
+        return sample

@@ -1,0 +1,1 @@
+"""Tokenizers and language models: fetching, exporting and running them."""

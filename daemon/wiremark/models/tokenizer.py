@@ -1,0 +1,130 @@
+"""Tokenizers, loaded once for the whole process."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Sequence
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from wiremark.errors import InputError, UnavailableError
+from wiremark.marks.arrays import Ints
+from wiremark.models import hub
+
+DEFAULT_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+# Byte-level vocabularies write each unprintable byte as a letter from U+0100 up.
+_PRINTABLE = {*range(33, 127), *range(161, 173), *range(174, 256)}
+_BYTE_OF_LETTER = dict(enumerate(sorted(set(range(256)) - _PRINTABLE), start=256))
+_BYTE_FALLBACK = re.compile("<0x([0-9A-F]{2})>")
+_loading = threading.Lock()
+
+
+class Tokenizer:
+    """Encodes without adding special tokens, padding or truncation."""
+
+    def __init__(self, definition: str) -> None:
+        self._byte_level = '"ByteLevel"' in definition
+        self._definition = definition
+        self._library, self._encode_plain = self._prepare(specials_are_text=True)
+        self.size: int = self._library.get_vocab_size()
+
+    def _prepare(self, *, specials_are_text: bool) -> tuple[Any, Any]:
+        library: Any = tokenizers.Tokenizer.from_str(self._definition)
+        if hasattr(library, "compile"):
+            library.padding = library.truncation = None
+            library = library.compile()
+            return library, partial(library.encode, encode_special_tokens=specials_are_text)
+        library.no_padding()
+        library.no_truncation()
+        library.encode_special_tokens = specials_are_text
+        return library, library.encode
+
+    def encode(self, text: str) -> Ints:
+        """The ids of a user's text, in which `<|im_end|>` is ordinary characters."""
+        return np.array(self._encode_plain(text, add_special_tokens=False).ids, np.int64)
+
+    def encode_template(self, text: str) -> Ints:
+        """The ids of a chat template's own text, in which `<|im_end|>` is a control token."""
+        return np.array(self._encode_special(text, add_special_tokens=False).ids, np.int64)
+
+    @cached_property
+    def _encode_special(self) -> Any:
+        return self._prepare(specials_are_text=False)[1]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._library.decode(list(ids)))
+
+    def token_id(self, token: str) -> int | None:
+        found: int | None = self._library.token_to_id(token)
+        return found
+
+    @cached_property
+    def pieces(self) -> list[bytes]:
+        """The UTF-8 bytes that each token id stands for."""
+        vocabulary = self._library.get_vocab()
+        pieces = [b""] * (max(vocabulary.values()) + 1)
+        for token, token_id in vocabulary.items():
+            if self._byte_level:
+                pieces[token_id] = token.translate(_BYTE_OF_LETTER).encode("latin-1", "replace")
+            elif byte := _BYTE_FALLBACK.fullmatch(token):
+                pieces[token_id] = bytes.fromhex(byte[1])
+            else:
+                pieces[token_id] = token.replace("▁", " ").encode()
+        return pieces
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for tokenizers whose ids mean the same, whatever their names."""
+        return hashlib.sha256(b"\xff".join(self.pieces)).hexdigest()
+
+    @cached_property
+    def _lengths(self) -> Ints:
+        """How many code points begin in each piece."""
+        ends = np.cumsum([0, *map(len, self.pieces)])
+        return np.diff(_code_points_before(b"".join(self.pieces))[ends])
+
+    def bounds(self, text: str, ids: Ints) -> Ints:
+        """[n + 1] code-point offsets: token i is `text[bounds[i]:bounds[i + 1]]`."""
+        bounds = np.append(0, np.cumsum(self._lengths[ids]))
+        if bounds[-1] == len(text):
+            return bounds
+        # The tokenizer added, dropped or changed something, so each piece has to be looked for.
+        data, ends, missed = text.encode(), [0], 0
+        for token_id in ids.tolist():
+            piece = self.pieces[token_id]
+            slack = 0 if len(ends) == 1 else 4 + min(missed, 256)
+            start = data.find(piece, ends[-1], ends[-1] + slack + len(piece))
+            ends.append(ends[-1] if start < 0 else start + len(piece))
+            missed = missed + len(piece) if start < 0 else 0
+        return _code_points_before(data)[ends]
+
+
+def _code_points_before(data: bytes) -> Ints:
+    return np.append(0, np.cumsum(np.frombuffer(data, np.uint8) & 0xC0 != 0x80))
+
+
+def load_tokenizer(model: str, *, download: bool = True) -> Tokenizer:
+    """The tokenizer of a hub model or a folder. Models with the same tokenizer share one."""
+    if model not in _by_model:
+        path = (hub.fetch if download else hub.local_file)(model, "tokenizer.json")
+        if path is None:
+            raise UnavailableError(f"The tokenizer of {model} has not been downloaded.")
+        with _loading:
+            _by_model[model] = _read(path)
+    return _by_model[model]
+
+
+_by_model: dict[str, Tokenizer] = {}
+_shared = cache(Tokenizer)
+
+
+def _read(path: Path) -> Tokenizer:
+    try:
+        return _shared(path.read_text(encoding="utf-8"))
+    except Exception as error:  # the library raises nothing narrower
+        raise InputError(f"{path} is not a usable tokenizer ({error}). Fetch it again.") from error

@@ -1,0 +1,30 @@
+"""Aaronson's Gumbel mark with two sub-keys. It leaves the model's distribution as it is."""
+
+import secrets
+
+from pydantic import Field
+
+from wiremark.marks.families import EitherKey, Gumbel
+from wiremark.marks.keyed import KEY_BYTES, KeyedUniforms
+from wiremark.marks.scheme import Scheme
+from wiremark.marks.window import Pair, WindowScheme
+from wiremark.schemes import Recipe
+
+
+class DualGumbel(Recipe):
+    context: int = Field(3, ge=1, le=16)
+    # The share of tokens marked with the second sub-key, which is never handed out.
+    held_back: float = Field(0.2, gt=0, lt=1)
+
+    def new_secret(self) -> bytes:
+        return secrets.token_bytes(2 * KEY_BYTES)
+
+    def public_part(self, secret: bytes) -> bytes:
+        return secret[:KEY_BYTES]
+
+    def build(self, secret: bytes) -> Scheme:
+        shared = KeyedUniforms(secret[:KEY_BYTES], self.context)
+        if len(secret) == KEY_BYTES:
+            return WindowScheme(shared, Gumbel(), masked=True)
+        both = Pair(shared, KeyedUniforms(secret[KEY_BYTES:], self.context))
+        return WindowScheme(both, EitherKey(Gumbel(), self.held_back), masked=True)

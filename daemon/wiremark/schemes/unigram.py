@@ -1,0 +1,17 @@
+"""Zhao's Unigram mark: one green list for every position, so an edit spoils one token alone."""
+
+from pydantic import Field
+
+from wiremark.marks.families import GreenList
+from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.window import Below, WindowScheme
+from wiremark.schemes import Recipe
+
+
+class Unigram(Recipe):
+    gamma: float = Field(0.25, gt=0, lt=1)
+    delta: float = Field(3.0, gt=0, le=20)
+
+    def build(self, secret: bytes) -> WindowScheme:
+        colours = Below(KeyedUniforms(secret, width=0), self.gamma)
+        return WindowScheme(colours, GreenList(self.gamma, self.delta))

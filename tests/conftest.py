@@ -1,0 +1,26 @@
+import os
+
+import platformdirs
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
+settings.load_profile("seeded")
+
+# Tests that move HOME must still find the models, which are slow to fetch and export.
+os.environ.setdefault("WIREMARK_CACHE", platformdirs.user_cache_dir("wiremark", False))
+os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))  # noqa: PTH111
+# No test may touch the keyring of whoever runs it.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """Keeps fixtures of wider scope than a test out of the user's own data folder."""
+    os.environ["WIREMARK_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def empty_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("WIREMARK_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

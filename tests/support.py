@@ -1,0 +1,42 @@
+"""What tests and benchmarks share."""
+
+import re
+import subprocess
+import sys
+from functools import cache
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+STORY = "Write a long story about a lighthouse keeper."
+
+
+@cache
+def _human_words():
+    from pydoc_data.topics import topics
+
+    paragraphs = (part for topic in topics.values() for part in topic.split("\n\n"))
+    prose = (part for part in paragraphs if re.match(r"[A-Z][^\n]*\n\w", part))
+    return " ".join(dict.fromkeys(prose)).split()
+
+
+def human_prose(words=300, start=0):
+    """Prose that people wrote, from Python's own manual. There are about 20,000 words."""
+    return " ".join(_human_words()[start : start + words])
+
+
+@cache
+def drafted(key, prompt=STORY, max_tokens=200, **options):
+    """A real draft by the small model, made once for each set of arguments."""
+    from wiremark import Drafter
+
+    options.setdefault("temperature", 1.0)
+    return Drafter(MODEL).draft(prompt, key=key, max_tokens=max_tokens, **options)
+
+
+def run_cli(*arguments, stdin=None, **options):
+    return subprocess.run(
+        [sys.executable, "-m", "wiremark", *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        **options,
+    )
