@@ -1,0 +1,127 @@
+"""This home's identity: an Ed25519 key that signs the key files and reports it issues."""
+
+import getpass
+import hashlib
+import json
+import secrets
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from wiremark import home
+from wiremark.errors import UnavailableError, invalid_fields
+from wiremark.keys import vault
+
+Purpose = Literal["key file", "report"]
+
+
+def _printable(name: str) -> str:
+    # A name from someone else's file must not be able to redraw a terminal or reverse a line.
+    if not name.isprintable() or name != name.strip():
+        raise ValueError("use visible characters only")
+    return name
+
+
+class Signer(BaseModel, frozen=True, extra="forbid"):
+    """Anyone can choose any name, so only the fingerprint tells two signers apart."""
+
+    name: Annotated[str, Field(min_length=1, max_length=80), AfterValidator(_printable)]
+    public_key: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(bytes.fromhex(self.public_key)).digest()[:12].hex("-", 2)
+
+
+class Seal(BaseModel, frozen=True, extra="forbid"):
+    """A signature, with who made it. It covers the signer's name too."""
+
+    signer: Signer
+    signature: Annotated[str, Field(pattern="^[0-9a-f]{128}$")]
+
+    def fits(self, purpose: Purpose, content: bytes) -> bool:
+        public_key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signer.public_key))
+        try:
+            public_key.verify(bytes.fromhex(self.signature), _signed(self.signer, purpose, content))
+        except InvalidSignature:
+            return False
+        return True
+
+
+class _Record(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    signer: Signer
+    receipt: vault.Receipt
+
+
+def own_signer() -> Signer:
+    """This home's identity, made now under the account's name if there is none."""
+    return _record().signer
+
+
+def seal(purpose: Purpose, content: bytes) -> Seal:
+    signer = own_signer()
+    private_key = Ed25519PrivateKey.from_private_bytes(own_secret())
+    return Seal(signer=signer, signature=private_key.sign(_signed(signer, purpose, content)).hex())
+
+
+def rename(name: str) -> None:
+    """Sign under another name from now on. The fingerprint stays."""
+    record = _record()
+    _write(_named(name, record.signer.public_key), record.receipt)
+
+
+def own_secret() -> bytes:
+    try:
+        return vault.get(_record().receipt)
+    except UnavailableError as error:
+        raise UnavailableError(f"Your signing key cannot be opened. {error}") from error
+
+
+def adopt(name: str, secret: bytes) -> None:
+    """Become the identity that `secret` stands for."""
+    _write(_named(name, public_key_of(secret)), vault.put(secret))
+
+
+def public_key_of(secret: bytes) -> str:
+    return Ed25519PrivateKey.from_private_bytes(secret).public_key().public_bytes_raw().hex()
+
+
+def exists() -> bool:
+    return _path().exists()
+
+
+def _signed(signer: Signer, purpose: Purpose, content: bytes) -> bytes:
+    return json.dumps(["wiremark", purpose, signer.name]).encode() + b"\n" + content
+
+
+def _named(name: str, public_key: str) -> Signer:
+    try:
+        return Signer(name=name.strip(), public_key=public_key)
+    except ValidationError as error:
+        raise invalid_fields("This issuer", error) from None
+
+
+def _path() -> Path:
+    return home.folder() / "signer.json"
+
+
+def _record() -> _Record:
+    with home.lock("signer"):
+        if not exists():
+            adopt(getpass.getuser(), secrets.token_bytes(32))
+    try:
+        return _Record.model_validate_json(_path().read_bytes())
+    except ValidationError:
+        raise UnavailableError(
+            f"{_path()} is damaged, or from a newer wiremark. Upgrade wiremark, or move that file "
+            "away and restore a backup."
+        ) from None
+
+
+def _write(signer: Signer, receipt: vault.Receipt) -> None:
+    record = _Record(signer=signer, receipt=receipt)
+    home.write_atomically(_path(), record.model_dump_json(indent=2).encode())
