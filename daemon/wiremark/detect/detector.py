@@ -1,35 +1,34 @@
 """Checking a text against keys."""
 
-import math
 from collections.abc import Iterable, Sequence
+from types import EllipsisType
 
-import numpy as np
-
-from wiremark.detect import wording
-from wiremark.detect.report import (
-    FOUND,
-    WEAK,
-    KeyResult,
-    NotChecked,
-    Report,
-    Span,
-    TokenEvidence,
-    Verdict,
-)
-from wiremark.detect.weigh import weigh
-from wiremark.errors import InputError, UnavailableError
+from wiremark.detect.cleaning import clean
+from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT
+from wiremark.detect.report import Report
+from wiremark.detect.trials import run_trials
+from wiremark.detect.verdict import Circumstances, report_on
+from wiremark.errors import InputError
 from wiremark.keys.key import Key
-from wiremark.marks.scheme import Tokens
-from wiremark.models.tokenizer import load_tokenizer
 
 DEFAULT_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MAX_CHARACTERS = 5_000_000
+_LONG = 9000
+_WARM_UP_TEXT = "A wire mark is what the mould leaves in a sheet of paper. " * 3
 
 
 class Detector:
-    def __init__(self, keys: Iterable[Key], *, assistant: str | None = DEFAULT_ASSISTANT) -> None:
-        self.keys = list(keys)
-        self.assistant = assistant
+    """Checks texts against a set of keys. Making one is cheap, and threads may share one.
+
+    `assistant` is the model that sharpens the test: an id or a folder, None for keys alone, or
+    left out for the default, which is fetched in the background and used once it is here.
+    """
+
+    def __init__(self, keys: Iterable[Key], assistant: str | EllipsisType | None = ...) -> None:
+        self.keys = _distinct(keys)
+        if not self.keys:
+            raise InputError("A check needs a key. Make one with Key.new, or import one.")
+        self._assistant = assistant
 
     def check(
         self,
@@ -39,73 +38,49 @@ class Detector:
         left_out: Sequence[tuple[int, int]] = (),
         quick: bool = False,
     ) -> Report:
-        """`left_out`: code-point ranges not counted. `quick`: keys alone, marked provisional."""
-        if not text.strip():
-            raise InputError("There is no text to check. Select or paste some first.")
-        if len(text) > MAX_CHARACTERS:
-            raise InputError(f"The text is over {MAX_CHARACTERS:,} characters. Check it in parts.")
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise InputError("The text holds half of a surrogate pair. Copy it again.") from None
-        tried, not_checked = [], []
-        for key in self.keys:
-            for name in key.tokenizers:
-                try:
-                    tokenizer = load_tokenizer(name, download=key.origin != "well_known")
-                    tokens = Tokens(text, tokenizer.encode(text), tokenizer, left_out)
-                    tried.append((key, tokens, weigh(key.mark.read(tokens), tokens)))
-                except UnavailableError as error:
-                    not_checked.append(NotChecked(key.name, str(error)))
-        tried.sort(key=lambda trial: trial[2].log_p)
+        """Look for these keys' marks.
 
-        def corrected(log_p: float) -> float:
-            return min(max(math.exp(log_p) * len(tried), 1e-300), 1.0)
-
-        key, tokens, best = tried[0]
-        p = corrected(best.log_p)
-        short = all(e.most_nats < -math.log(FOUND) for _, _, e in tried)
-        verdict: Verdict = (
-            "found" if p <= FOUND else "weak" if p <= WEAK else "too_short" if short else "none"
-        )
-        scores = np.zeros(0) if best.scores is None else best.scores
-        shown = np.flatnonzero(scores)
-        return Report(
-            verdict=verdict,
-            p_value=p,
-            key=key.name if p <= WEAK else None,
-            spans=[Span(a, b, key.name, corrected(q)) for a, b, q in best.spans if p <= WEAK],
-            message=best.message if p <= FOUND else None,
-            headline=wording.HEADLINES[verdict],
-            explanation=[*wording.explain(verdict, p, key), *best.notes],
-            provisional=quick and self.assistant is not None,
-            assistant=None,
-            z_score=best.z,
-            scored_tokens=best.counted,
-            edits_survived=None,
-            too_predictable=False,
-            native_score=key.mark.native_score(tokens) if p <= WEAK else {},
-            oddities=[],
-            left_out=list(left_out),
-            keys=[
-                KeyResult(
-                    k.name,
-                    k.fingerprint,
-                    k.scheme,
-                    k.engine,
-                    k.origin,
-                    k.issuer,
-                    k.added,
-                    corrected(e.log_p),
-                    e.z,
-                    e.counted,
-                )
-                for k, _, e in tried
-            ],
+        `prompt` is the question that the text answers, if known. Nothing within the code-point
+        ranges `left_out` counts as evidence. A `quick` check uses keys alone, and its report is
+        provisional if the assistant has yet to speak.
+        """
+        _refuse_unusable(text, "text")
+        cleaned = clean(text)
+        shares = LONG_TEXT if len(text) > _LONG else SHORT_TEXT
+        trials, not_checked = run_trials(self.keys, cleaned.views, left_out, shares, None)
+        circumstances = Circumstances(
+            whole_share=shares.whole,
             not_checked=not_checked,
-            tokens=TokenEvidence(
-                tokens.bounds[shown].tolist(),
-                tokens.bounds[shown + 1].tolist(),
-                scores[shown].round(2).tolist(),
-            ),
+            oddities=cleaned.oddities,
+            left_out=list(left_out),
+            assistant=None,
+            provisional=quick and self._assistant is not None,
+            too_predictable=False,
         )
+        return report_on(trials, circumstances)
+
+    def warm_up(self) -> None:
+        """Load what the first check would otherwise wait for."""
+        self.check(_WARM_UP_TEXT)
+
+
+def _distinct(keys: Iterable[Key]) -> list[Key]:
+    """A mark held twice is tried once: under the fullest key, and the user's before a public one."""
+    distinct: dict[tuple[str, tuple[str, ...]], Key] = {}
+    for key in sorted(keys, key=lambda key: (key.origin == "well_known", key.origin != "own")):
+        distinct.setdefault((key.fingerprint, key.tokenizers), key)
+    return list(distinct.values())
+
+
+def _refuse_unusable(text: str, role: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"The {role} is over {MAX_CHARACTERS:,} characters. Check it in parts.")
+    if not text or text.isspace():
+        raise InputError(f"There is no {role} to check. Select or paste some first.")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The {role} holds half of a character (a lone surrogate) at position {error.start}. "
+            "Copy it again, whole."
+        ) from None

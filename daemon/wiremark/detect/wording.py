@@ -1,5 +1,7 @@
 """The words of a verdict, written once for the overlay, the app, reports and the command line."""
 
+from collections.abc import Sequence
+
 from wiremark.detect.report import Verdict
 from wiremark.keys.key import Key
 
@@ -14,10 +16,6 @@ UNREADABLE_MARKS = (
     "The marks of ChatGPT, Claude and Gemini cannot be read without their keys, which are secret."
 )
 NOT_A_CLEARANCE = "This does not show that a person wrote it."
-TOO_PREDICTABLE = (
-    "This text is so predictable (as sums, code and lists are) that it could hardly have carried "
-    "a mark."
-)
 
 
 def once_in(p_value: float) -> str:
@@ -57,6 +55,29 @@ def explain(verdict: Verdict, p_value: float, key: Key) -> list[str]:
                 "Even a marked text this short could hardly be found, so this says nothing "
                 "either way. Check a few paragraphs at once."
             ]
+
+
+def remarks(
+    *, other_keys: Sequence[Key], capped: bool, edits_survived: int | None, too_predictable: bool
+) -> list[str]:
+    """What else a reader should know, where it applies."""
+    sentences = [f"It also matches {_whose(key)}." for key in other_keys]
+    if capped:
+        sentences.append(
+            "This key's error rate is not known well enough for a firm verdict, however strong "
+            "the match."
+        )
+    if edits_survived:
+        edits = "one edit" if edits_survived == 1 else f"{edits_survived:,} edits"
+        sentences.append(
+            f"The mark would have survived any {edits} of a token (a short word, or part of one)."
+        )
+    if too_predictable:
+        sentences.append(
+            "This text is so predictable, as sums, code and lists are, that it could hardly have "
+            "carried a mark."
+        )
+    return sentences
 
 
 def _whose(key: Key) -> str:

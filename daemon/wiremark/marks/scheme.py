@@ -29,6 +29,16 @@ class Vocabulary(Protocol):
 
 
 @dataclass(frozen=True)
+class Foresight:
+    """What the assistant makes of each token, from the text alone and never from the key."""
+
+    groups: Ints  # [n]: tokens about which the same is believed
+    # [G, len(CHANCES)]: each group's belief about the probability that the writer gave its tokens.
+    # `ScoreTable.comparing(law.marked_under(beliefs), law.null)` turns these into scores.
+    beliefs: Floats
+
+
+@dataclass(frozen=True)
 class Tokens:
     """A text to be read. Nothing in `left_out`, as code-point ranges, may count as evidence."""
 
@@ -36,6 +46,8 @@ class Tokens:
     ids: Ints
     vocabulary: Vocabulary
     left_out: Sequence[tuple[int, int]] = ()
+    # Runs the assistant, which is slow. None in a check with keys alone.
+    foresee: Callable[[], Foresight] | None = None
 
     @cached_property
     def bounds(self) -> Ints:
@@ -112,6 +124,8 @@ class Scheme(ABC):
     exact = True
     # True where holding this key does not let one make its mark.
     unforgeable = False
+    # False for a scheme that reads characters: it is given no ids, and needs no tokenizer.
+    needs_tokens = True
 
     @abstractmethod
     def read(self, tokens: Tokens) -> Marks | Outcome:

@@ -1,0 +1,34 @@
+"""Keeping the error rate for each key, where a seed comes from fewer than two tokens.
+
+Every essay has "the" and "of the", and such a key gives them the same value each time, so an
+unlucky key leans against a whole school. The commonest words are therefore not counted. Essays on
+one subject share rarer words too, so these keys also get a smaller share of the error budget.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wiremark.marks.scheme import Marks, Tokens
+
+# Tokenizers number their merges commonest first. Each tuple is indexed by `Marks.reach`.
+_COMMON_BELOW = (1000, 500)
+_ALLOWANCE = (3.0, 1.5)
+
+
+def is_biased(marks: Marks) -> bool:
+    return marks.reach < len(_COMMON_BELOW)
+
+
+def allowance(marks: Marks) -> float:
+    """The factor by which this reading's p-value is raised."""
+    return _ALLOWANCE[marks.reach] if is_biased(marks) else 1.0
+
+
+def without_common_words(marks: Marks, tokens: Tokens) -> Marks:
+    if not is_biased(marks):
+        return marks
+    common = tokens.ids < _COMMON_BELOW[marks.reach]
+    if marks.reach == 1:
+        common &= np.roll(common, 1)
+    return replace(marks, counted=marks.counted & ~common)

@@ -1,0 +1,112 @@
+"""Each key tried on each view of a text, with its share of the error budget."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from wiremark.detect import bias
+from wiremark.detect.evidence import Evidence, Shares, from_keys_alone, nats_when_fully_marked
+from wiremark.detect.report import FOUND, NotChecked
+from wiremark.detect.view import View
+from wiremark.errors import UnavailableError, WiremarkError
+from wiremark.keys.key import Key
+from wiremark.marks.scheme import Foresight, Marks, Outcome, Tokens
+from wiremark.models.tokenizer import Tokenizer, load_tokenizer
+
+_WELL_KNOWN_SHARE = 0.1
+# Where a key's far tail cannot be vouched for, its p-value stops here, well short of `found`.
+_UNSURE_FLOOR = math.log(10 * FOUND)
+
+Foreteller = Callable[[View, Tokens], Foresight]
+
+
+@dataclass(frozen=True)
+class Trial:
+    key: Key
+    view: View
+    tokens: Tokens
+    reading: Marks | Outcome
+    evidence: Evidence
+    share: float
+
+    @property
+    def capped(self) -> bool:
+        """Whether this key can give `weak` at most."""
+        biased = isinstance(self.reading, Marks) and bias.is_biased(self.reading)
+        return not self.key.mark.exact or (biased and self.key.origin == "well_known")
+
+    def corrected(self, log_p: float) -> float:
+        """A log p-value of this trial's, paying for all the others."""
+        return min(max(log_p - math.log(self.share), _UNSURE_FLOOR if self.capped else -690), 0)
+
+    @property
+    def log_p(self) -> float:
+        return self.corrected(self.evidence.log_p)
+
+    @property
+    def log_threshold(self) -> float:
+        """What this trial's own log p-value must reach for `found`."""
+        return math.log(FOUND * self.share)
+
+    @property
+    def too_short(self) -> bool:
+        if isinstance(self.reading, Outcome):
+            return self.reading.too_short
+        most = self.evidence.counted * nats_when_fully_marked(self.reading.law)
+        return most < -self.log_threshold
+
+
+def run_trials(
+    keys: Sequence[Key],
+    views: Sequence[View],
+    left_out: Sequence[tuple[int, int]],
+    shares: Shares,
+    foresee: Foreteller | None,
+) -> tuple[list[Trial], list[NotChecked]]:
+    """Every reading that can be had, weighed by keys alone, and the keys that gave none."""
+
+    @cache
+    def tokenised(number: int, tokenizer: Tokenizer | None) -> Tokens:
+        view = views[number]
+        ranges = [(view.from_given(start), view.from_given(end)) for start, end in left_out]
+        if tokenizer is None:
+            return Tokens(view.text, np.empty(0, np.int64), None, ranges)  # type: ignore[arg-type]
+        tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges)
+        return replace(tokens, foresee=foresee and partial(foresee, view, tokens))
+
+    def tried(key: Key, number: int, tokenizer: Tokenizer | None) -> Trial:
+        tokens = tokenised(number, tokenizer)
+        reading, share = key.mark.read(tokens), 1.0
+        if isinstance(reading, Marks):
+            reading = replace(reading, counted=reading.counted & tokens.usable)
+            reading, share = bias.without_common_words(reading, tokens), 1 / bias.allowance(reading)
+        return Trial(key, views[number], tokens, reading, from_keys_alone(reading, shares), share)
+
+    trials, not_checked = [], []
+    for key in keys:
+        for name in key.tokenizers if key.mark.needs_tokens else [None]:
+            try:
+                download = key.origin != "well_known"
+                tokenizer = None if name is None else load_tokenizer(name, download=download)
+                trials += [tried(key, number, tokenizer) for number in range(len(views))]
+            except WiremarkError as error:
+                not_checked.append(NotChecked(key.name, str(error)))
+    if not trials:
+        raise UnavailableError(f"No key could be tried. {not_checked[0].reason}")
+    return _budgeted(trials), not_checked
+
+
+def _budgeted(trials: list[Trial]) -> list[Trial]:
+    """However many well-known keys there are, the user's own keep most of the budget."""
+    counts = Counter(trial.key.origin == "well_known" for trial in trials)
+    budgets = {True: _WELL_KNOWN_SHARE, False: 1 - _WELL_KNOWN_SHARE}
+    spent = sum(budgets[kind] for kind in counts)
+    each = {kind: budgets[kind] / spent / count for kind, count in counts.items()}
+    return [
+        replace(trial, share=trial.share * each[trial.key.origin == "well_known"])
+        for trial in trials
+    ]

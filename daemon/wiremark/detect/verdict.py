@@ -1,0 +1,158 @@
+"""From trials to the report."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wiremark.detect import wording
+from wiremark.detect.firmness import edits_survived
+from wiremark.detect.report import (
+    FOUND,
+    WEAK,
+    KeyResult,
+    NotChecked,
+    Oddity,
+    Report,
+    Span,
+    TokenEvidence,
+    Verdict,
+)
+from wiremark.detect.trials import Trial
+from wiremark.marks.arrays import Floats
+from wiremark.marks.passages import find_passages
+from wiremark.marks.scheme import Marks, Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class Circumstances:
+    """What a report says besides the trials' results."""
+
+    whole_share: float
+    not_checked: list[NotChecked]
+    oddities: list[Oddity]
+    left_out: list[tuple[int, int]]
+    assistant: str | None
+    provisional: bool
+    too_predictable: bool
+
+
+def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
+    ranked = _best_of_each_key(trials)
+    best, p_value = ranked[0], math.exp(ranked[0].log_p)
+    verdict = _verdict(p_value, ranked)
+    matches = [best] if p_value <= WEAK else []
+    matches += [trial for trial in ranked[1:] if trial.log_p <= math.log(FOUND)]
+    outcome = best.reading if isinstance(best.reading, Outcome) and matches else None
+    edits = None
+    if verdict == "found" and isinstance(best.reading, Marks):
+        threshold = best.log_threshold + math.log(circumstances.whole_share)
+        edits = edits_survived(best.reading, threshold)
+    too_predictable = verdict == "none" and circumstances.too_predictable
+    explanation = wording.explain(verdict, p_value, best.key)
+    explanation += wording.remarks(
+        other_keys=[trial.key for trial in matches[1:]],
+        capped=verdict == "weak" and best.capped,
+        edits_survived=edits,
+        too_predictable=too_predictable,
+    )
+    return Report(
+        verdict=verdict,
+        p_value=p_value,
+        key=best.key.name if matches else None,
+        spans=sorted((span for trial in matches for span in _spans(trial)), key=lambda s: s.start),
+        message=outcome.message if outcome and verdict == "found" else None,
+        headline=wording.HEADLINES[verdict],
+        explanation=[*explanation, *(outcome.notes if outcome else ())],
+        provisional=circumstances.provisional,
+        assistant=circumstances.assistant,
+        z_score=best.evidence.z,
+        scored_tokens=best.evidence.counted,
+        edits_survived=edits,
+        too_predictable=too_predictable,
+        native_score=best.key.mark.native_score(best.tokens) if matches else {},
+        oddities=circumstances.oddities,
+        left_out=circumstances.left_out,
+        keys=[_key_result(trial) for trial in ranked],
+        not_checked=circumstances.not_checked,
+        tokens=_token_evidence(matches or [_first_own(ranked)]),
+    )
+
+
+def _best_of_each_key(trials: Sequence[Trial]) -> list[Trial]:
+    best: dict[int, Trial] = {}
+    for trial in sorted(trials, key=lambda trial: (trial.log_p, trial.evidence.log_p)):
+        best.setdefault(id(trial.key), trial)
+    return list(best.values())
+
+
+def _first_own(ranked: Sequence[Trial]) -> Trial:
+    """With no match, the luckiest of many well-known keys would only mislead the eye."""
+    return next((trial for trial in ranked if trial.key.origin != "well_known"), ranked[0])
+
+
+def _verdict(p_value: float, trials: Sequence[Trial]) -> Verdict:
+    if p_value <= WEAK:
+        return "found" if p_value <= FOUND else "weak"
+    return "too_short" if all(trial.too_short for trial in trials) else "none"
+
+
+def _spans(trial: Trial) -> list[Span]:
+    evidence, text = trial.evidence, trial.tokens.text
+    stretches = [(0, len(text), evidence.log_p)]
+    if isinstance(trial.reading, Outcome):
+        if trial.reading.spans is not None:
+            stretches = [(start, end, evidence.log_p) for start, end in trial.reading.spans]
+    elif evidence.ratios is not None:
+        bounds = trial.tokens.bounds
+        likely = [(bounds[a], bounds[b], log_p) for a, b, log_p in find_passages(evidence.ratios)]
+        # A highlight is an accusation too, so beside a firm passage a doubtful one is dropped.
+        firm = [passage for passage in likely if passage[2] <= math.log(WEAK)]
+        if not (evidence.whole and (not firm or firm[0][:2] == (0, len(text)))):
+            stretches = firm or likely or stretches
+    return [
+        Span(*trial.view.as_given([a, b]).tolist(), trial.key.name, math.exp(trial.corrected(p)))
+        for a, b, p in stretches
+    ]
+
+
+def _key_result(trial: Trial) -> KeyResult:
+    key = trial.key
+    return KeyResult(
+        name=key.name,
+        fingerprint=key.fingerprint,
+        scheme=key.scheme,
+        engine=key.engine,
+        origin=key.origin,
+        issuer=key.issuer,
+        added=key.added,
+        p_value=math.exp(trial.log_p),
+        z_score=trial.evidence.z,
+        scored_tokens=trial.evidence.counted,
+    )
+
+
+def _token_evidence(trials: Sequence[Trial]) -> TokenEvidence:
+    """The first key's scores, except within the passages that the others matched."""
+    starts, ends, scores = _scored_tokens(trials[0])
+    for trial in trials[1:]:
+        theirs = _scored_tokens(trial)
+        edges = [edge for span in _spans(trial) for edge in (span.start, span.end)]
+        kept = np.searchsorted(edges, starts, "right") % 2 == 0
+        kept &= np.searchsorted(edges, ends, "left") % 2 == 0
+        taken = np.searchsorted(edges, theirs[0], "right") % 2 == 1
+        merged = np.hstack([np.stack([starts, ends, scores])[:, kept], theirs[:, taken]])
+        starts, ends, scores = merged[:, np.argsort(merged[0])]
+    return TokenEvidence(
+        starts.astype(int).tolist(), ends.astype(int).tolist(), scores.round(2).tolist()
+    )
+
+
+def _scored_tokens(trial: Trial) -> Floats:
+    """[3, counted]: starts, ends and scores."""
+    ratios = trial.evidence.ratios
+    if ratios is None:
+        return np.empty((3, 0))
+    bounds, shown = trial.view.as_given(trial.tokens.bounds), np.flatnonzero(ratios)
+    return np.stack([bounds[shown], bounds[shown + 1], ratios[shown]])
