@@ -1,0 +1,1 @@
+"""The daemon: its HTTP API, its web app, and how browsers reach it."""

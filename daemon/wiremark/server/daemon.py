@@ -1,0 +1,67 @@
+"""The daemon's life: take the lock and the port, serve until told to stop."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import sys
+from dataclasses import replace
+
+from aiohttp import web
+from filelock import Timeout
+
+from wiremark import home
+from wiremark.errors import UnavailableError
+from wiremark.server import address, guards, launcher, ports, routes
+from wiremark.server.access import ACCESS, Access
+from wiremark.server.address import Address
+from wiremark.server.bodies import MAX_BODY_BYTES
+
+
+def make_app(ours: Address) -> web.Application:
+    app = web.Application(middlewares=[guards.guard], client_max_size=MAX_BODY_BYTES)
+    app[ACCESS] = Access(ours)
+    app.on_response_prepare.append(guards.add_headers)
+    for module in routes.modules():
+        app.add_routes(module.routes)
+    return app
+
+
+def serve(port: int | None = None) -> None:
+    """A port that is given becomes the home's, and 0 chooses a free one."""
+    ours = address.load()
+    try:
+        # A launcher that looks for a daemon holds this lock for a moment.
+        held = home.lock("daemon").acquire(timeout=1)
+    except Timeout:
+        raise UnavailableError(
+            f"The daemon is already running, at {ours.url}. `wiremark stop` stops it."
+        ) from None
+    with held:
+        home.write_atomically(launcher.pid_file(), str(os.getpid()).encode())
+        if port is not None:
+            ours = replace(ours, port=port or ports.free_port())
+        sockets = ports.listen(ours.port)
+        if port is not None:
+            address.save(ours)
+        asyncio.run(_serve(ours, sockets))
+
+
+async def _serve(ours: Address, sockets: list[socket.socket]) -> None:
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+    # aiohttp would log a malformed request's bytes, which may be a token or an essay.
+    logging.getLogger("aiohttp.server").disabled = True
+    runner = web.AppRunner(
+        make_app(ours), access_log=None, handler_cancellation=True, shutdown_timeout=0.5
+    )
+    await runner.setup()
+    for listening in sockets:
+        await web.SockSite(runner, listening).start()
+    print(f"wiremark is listening on {ours.url}", file=sys.stderr, flush=True)
+    await stopping.wait()
+    await runner.cleanup()
+    # Python would wait for every draft and download. Writes are atomic, so nothing is harmed.
+    os._exit(0)

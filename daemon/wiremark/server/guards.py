@@ -1,0 +1,104 @@
+"""What every request passes through, and the one shape that errors take."""
+
+import logging
+import traceback
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from wiremark.errors import InputError, WiremarkError
+from wiremark.server.access import ACCESS
+from wiremark.server.address import PROTOCOL
+from wiremark.server.bodies import json_reply
+from wiremark.server.protocol import Fault, Problem
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_ERROR_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    409: "protocol_error",
+    500: "server_error",
+    503: "unavailable_error",
+}
+_log = logging.getLogger(__name__)
+
+
+async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+
+
+@web.middleware
+async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        _check_host(request)
+        if request.path.startswith("/v1/"):
+            _check_token(request)
+        _check_protocol(request)
+        return await handler(request)
+    except web.HTTPRedirection:
+        raise
+    except Exception as error:
+        status, problem = explain(error)
+        return json_reply(problem, status)
+
+
+def explain(error: Exception) -> tuple[int, Problem]:
+    """The status and body that a failure is answered with."""
+    match error:
+        case web.HTTPException():
+            status, message = error.status, error.text or error.reason
+        case InputError():
+            status, message = 400, str(error)
+        case WiremarkError():
+            status, message = 503, str(error)
+        case OSError(strerror=str(reason)):
+            status, message = 503, f"The system refused: {reason}. Mend that, and try again."
+        case _:
+            log_defect(error)
+            status, message = 500, "wiremark failed unexpectedly. `wiremark doctor` names its log."
+    kind = _ERROR_TYPES.get(status, "invalid_request_error")
+    return status, Problem(error=Fault(message=message, type=kind))
+
+
+def log_defect(error: Exception) -> None:
+    """Where it happened, but not its message, which may quote an essay."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    _log.error("Unexpected %s:\n%s", type(error).__name__, frames)
+
+
+def _check_host(request: web.Request) -> None:
+    """A web page that has pointed its own name at this computer still sends that name."""
+    ours = request.app[ACCESS].lasting
+    hosts = [f"{name}:{ours.port}" for name in ("127.0.0.1", "localhost", "[::1]")]
+    if request.headers.get("Host", "").lower() not in hosts:
+        raise web.HTTPForbidden(text=f"The Host header is not this daemon's. Use {ours.url}.")
+
+
+def _check_token(request: web.Request) -> None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not request.app[ACCESS].accepts(token.strip()):
+        raise web.HTTPUnauthorized(
+            text=f"The bearer token is {'wrong' if token else 'missing'}. `wiremark token` prints "
+            "it; send it as `Authorization: Bearer TOKEN`."
+        )
+
+
+def _check_protocol(request: web.Request) -> None:
+    if request.headers.get("Wiremark-Protocol", str(PROTOCOL)) != str(PROTOCOL):
+        raise web.HTTPConflict(
+            text="The extension and the daemon come from different versions of wiremark. Run "
+            "`wiremark`, then reload the extension on the browser's extensions page."
+        )

@@ -1,0 +1,40 @@
+"""The native-messaging host: a browser runs it to start the daemon and learn its address."""
+
+import json
+import struct
+import sys
+from typing import BinaryIO
+
+from wiremark.errors import InputError, WiremarkError
+from wiremark.server import launcher
+from wiremark.server.address import PROTOCOL
+
+MAX_MESSAGE_BYTES = 4096
+_LENGTH = struct.Struct("=I")
+
+
+def answer_one(source: BinaryIO, sink: BinaryIO) -> None:
+    """Each message is its length in four native-order bytes, then JSON."""
+    try:
+        _read_connect(source)
+        ours = launcher.connect()
+        reply = {"kind": "connected", "port": ours.port, "token": ours.token, "protocol": PROTOCOL}
+    except (WiremarkError, OSError) as error:
+        reply = {"kind": "failed", "message": str(error)}
+    body = json.dumps(reply).encode()
+    sink.write(_LENGTH.pack(len(body)) + body)
+    sink.flush()
+
+
+def _read_connect(source: BinaryIO) -> None:
+    try:
+        (length,) = _LENGTH.unpack(source.read(_LENGTH.size))
+        message = json.loads(source.read(length)) if length <= MAX_MESSAGE_BYTES else None
+    except (struct.error, ValueError, RecursionError):
+        message = None
+    if not isinstance(message, dict) or message.get("kind") != "connect":
+        raise InputError("wiremark did not understand the extension. Update both, and reload it.")
+
+
+if __name__ == "__main__":
+    answer_one(sys.stdin.buffer, sys.stdout.buffer)

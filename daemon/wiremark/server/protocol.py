@@ -1,0 +1,74 @@
+"""What the daemon and its clients say to each other. `codegen` turns these into `shared/`."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+Page = Literal["check", "draft", "class", "keys", "setup"]
+
+
+class Request(BaseModel, frozen=True, extra="forbid"):
+    """A request's body. A misspelt field is refused, never ignored."""
+
+
+class Fault(BaseModel):
+    message: str
+    type: str
+
+
+class Problem(BaseModel):
+    """The body of every error, in OpenAI's shape."""
+
+    error: Fault
+
+
+class Hello(BaseModel):
+    """One proof for each token that the daemon accepts."""
+
+    version: str
+    protocol: int
+    proofs: list[str]
+
+
+class Connect(Request):
+    kind: Literal["connect"]
+
+
+class Connected(BaseModel):
+    kind: Literal["connected"] = "connected"
+    port: int
+    token: str
+    protocol: int
+
+
+class Failed(BaseModel):
+    kind: Literal["failed"] = "failed"
+    message: str
+
+
+class LinkRequest(Request):
+    page: Page = "check"
+
+
+class Link(BaseModel):
+    url: str
+
+
+class SignIn(Request):
+    """The app's token dies with the daemon. An extension asks for the lasting one."""
+
+    code: str
+    lasting: bool = False
+
+
+class CheckRequest(Request):
+    text: str
+    prompt: str | None = None
+    keys: tuple[str, ...] = ()
+    quick: bool = False
+
+
+class Status(BaseModel):
+    version: str
+    protocol: int
+    keys: int

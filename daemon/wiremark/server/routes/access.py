@@ -1,0 +1,39 @@
+"""Recognising the daemon, and signing in to it."""
+
+from importlib.metadata import version
+
+from aiohttp import web
+
+from wiremark.server.access import ACCESS
+from wiremark.server.address import PROTOCOL
+from wiremark.server.bodies import json_reply, read_json
+from wiremark.server.protocol import Connected, Hello, Link, LinkRequest, SignIn
+
+routes = web.RouteTableDef()
+# Read once: after an upgrade, a daemon must still give the version that it runs.
+VERSION = version("wiremark")
+
+
+@routes.get("/hello")
+async def hello(request: web.Request) -> web.Response:
+    access, challenge = request.app[ACCESS], request.query.get("challenge", "")
+    proofs = [access.lasting.proof(challenge), access.session.proof(challenge)]
+    return json_reply(Hello(version=VERSION, protocol=PROTOCOL, proofs=proofs))
+
+
+@routes.post("/v1/link")
+async def link(request: web.Request) -> web.Response:
+    access, page = request.app[ACCESS], (await read_json(request, LinkRequest)).page
+    path = "" if page == "check" else page
+    return json_reply(Link(url=f"{access.lasting.url}/app/{path}#code={access.new_code()}"))
+
+
+@routes.post("/sign-in")
+async def sign_in(request: web.Request) -> web.Response:
+    access, asked = request.app[ACCESS], await read_json(request, SignIn, limit=1024)
+    if not access.redeem(asked.code):
+        raise web.HTTPUnauthorized(
+            text="This link has been used, or has expired. `wiremark token --link` makes another."
+        )
+    given = access.lasting if asked.lasting else access.session
+    return json_reply(Connected(port=given.port, token=given.token, protocol=PROTOCOL))

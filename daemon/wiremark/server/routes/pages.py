@@ -1,0 +1,42 @@
+"""The web app's files. They hold nothing private, so they need no token."""
+
+from pathlib import Path
+
+import jinja2
+from aiohttp import web
+
+from wiremark.server.access import ACCESS
+from wiremark.server.extension import SHARED
+
+APP = Path(__file__).parents[1] / "app"
+TITLES = {"check": "Check", "draft": "Draft", "class": "Class", "keys": "Keys", "setup": "Set-up"}
+# Named here, because on Windows Python takes types from a registry that often has them wrong.
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+routes = web.RouteTableDef()
+_templates = jinja2.Environment(loader=jinja2.FileSystemLoader(APP), autoescape=True)
+
+
+@routes.get("/")
+@routes.get("/app")
+async def front_door(_: web.Request) -> web.Response:
+    raise web.HTTPFound("/app/")
+
+
+@routes.get(f"/app/{{page:(?:{'|'.join(TITLES)})?}}")
+async def page(request: web.Request) -> web.Response:
+    ours = request.app[ACCESS].lasting
+    if request.url.host != "127.0.0.1":
+        raise web.HTTPFound(ours.url + request.path)  # a sign-in belongs to one origin
+    name = request.match_info["page"] or "check"
+    html = _templates.get_template("frame.html").render(page=name, titles=TITLES)
+    return web.Response(text=html, content_type="text/html")
+
+
+@routes.get(r"/{folder:app|shared}/{name:[a-z][a-z.-]*}.{suffix:css|js|svg}")
+async def asset(request: web.Request) -> web.Response:
+    folder, name, suffix = (request.match_info[part] for part in ("folder", "name", "suffix"))
+    path = (APP if folder == "app" else SHARED) / f"{name}.{suffix}"
+    if not path.is_file():
+        raise web.HTTPNotFound
+    return web.Response(body=path.read_bytes(), content_type=_TYPES[suffix], charset="utf-8")
