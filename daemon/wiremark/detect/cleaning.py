@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import regex
 
@@ -95,11 +96,12 @@ def _line_breaks(text: str) -> Iterator[Edit]:
         offset += len(line) + 1
     width = sorted(len(words) for _, words in lines)[len(lines) * 9 // 10] if lines else 0
     has_blank_lines = "\n\n" in text
-    for (start, line), (next_start, next_line) in zip(lines, lines[1:], strict=False):
+    wrapped = any(_wraps(a, b, width, False) for (_, a), (_, b) in pairwise(lines))
+    for (start, line), (next_start, next_line) in pairwise(lines):
         gap = text[start + len(line) : next_start]
         if gap.count("\n") > 1:
             wanted = "\n\n"
-        elif _wraps(line, next_line, width):
+        elif _wraps(line, next_line, width, wrapped):
             wanted = "" if line.endswith("-") and line[-2:-1].isalpha() else " "
         else:
             wanted = "\n" if has_blank_lines or _LIST_ITEM.match(line) else "\n\n"
@@ -107,11 +109,12 @@ def _line_breaks(text: str) -> Iterator[Edit]:
             yield start + len(line), next_start, wanted
 
 
-def _wraps(line: str, next_line: str, width: int) -> bool:
+def _wraps(line: str, next_line: str, width: int, wrapped: bool) -> bool:
+    """A break after a whole sentence counts only in a text that is plainly `wrapped` elsewhere."""
     if _LIST_ITEM.match(next_line):
         return False
     next_word = next_line.partition(" ")[0]
     full = len(line) + 1 + len(next_word) > 0.85 * width
     if _SENTENCE_END.search(line[-6:]):
-        return full and width <= _WIDEST_WRAP
+        return full and wrapped and width <= _WIDEST_WRAP
     return full or next_word[0].islower()

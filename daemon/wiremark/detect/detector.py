@@ -65,7 +65,7 @@ class Detector:
 
 
 def _distinct(keys: Iterable[Key]) -> list[Key]:
-    """A mark held twice is tried once: under the fullest key, and the user's before a public one."""
+    """A mark held twice is tried once: as the user's own key if it is, and last as well known."""
     distinct: dict[tuple[str, tuple[str, ...]], Key] = {}
     for key in sorted(keys, key=lambda key: (key.origin == "well_known", key.origin != "own")):
         distinct.setdefault((key.fingerprint, key.tokenizers), key)

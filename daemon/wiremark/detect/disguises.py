@@ -76,7 +76,7 @@ def _mended(word: str, surroundings: str) -> str:
     could_be_cyrillic = _ALL_CYRILLIC.fullmatch(cyrillic)
     if could_be_latin and _HAS_LATIN.search(word) and not could_be_cyrillic:
         return latin
-    # Such as Russian "сор" or a disguised "cop": only the words around it can tell.
+    # It could be a word in either alphabet, and only the words around it can tell.
     if could_be_latin and _HAS_LATIN.search(surroundings):
         return cyrillic if _PLAINLY_FOREIGN.search(surroundings) else latin
     return cyrillic if could_be_cyrillic else word

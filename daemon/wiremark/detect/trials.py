@@ -14,6 +14,7 @@ from wiremark.detect.report import FOUND, NotChecked
 from wiremark.detect.view import View
 from wiremark.errors import UnavailableError, WiremarkError
 from wiremark.keys.key import Key
+from wiremark.marks.arrays import Floats
 from wiremark.marks.scheme import Foresight, Marks, Outcome, Tokens
 from wiremark.models.tokenizer import Tokenizer, load_tokenizer
 
@@ -75,7 +76,7 @@ def run_trials(
         ranges = [(view.from_given(start), view.from_given(end)) for start, end in left_out]
         if tokenizer is None:
             return Tokens(view.text, np.empty(0, np.int64), None, ranges)  # type: ignore[arg-type]
-        tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges)
+        tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=_embed)
         return replace(tokens, foresee=foresee and partial(foresee, view, tokens))
 
     def tried(key: Key, number: int, tokenizer: Tokenizer | None) -> Trial:
@@ -98,6 +99,12 @@ def run_trials(
     if not trials:
         raise UnavailableError(f"No key could be tried. {not_checked[0].reason}")
     return _budgeted(trials), not_checked
+
+
+def _embed(texts: Sequence[str]) -> Floats:
+    from wiremark.models.embedder import embed_if_ready  # few schemes need ONNX Runtime
+
+    return embed_if_ready(texts)
 
 
 def _budgeted(trials: list[Trial]) -> list[Trial]:

@@ -76,7 +76,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         left_out=circumstances.left_out,
         keys=[_key_result(trial) for trial in ranked],
         not_checked=circumstances.not_checked,
-        tokens=_token_evidence(matches or [_first_own(ranked)]),
+        tokens=_token_evidence(matches or _users_own(ranked)[:1]),
     )
 
 
@@ -87,15 +87,15 @@ def _best_of_each_key(trials: Sequence[Trial]) -> list[Trial]:
     return list(best.values())
 
 
-def _first_own(ranked: Sequence[Trial]) -> Trial:
-    """With no match, the luckiest of many well-known keys would only mislead the eye."""
-    return next((trial for trial in ranked if trial.key.origin != "well_known"), ranked[0])
+def _users_own(trials: Sequence[Trial]) -> Sequence[Trial]:
+    """With no match, the report speaks of the user's keys rather than the many well-known ones."""
+    return [trial for trial in trials if trial.key.origin != "well_known"] or trials
 
 
 def _verdict(p_value: float, trials: Sequence[Trial]) -> Verdict:
     if p_value <= WEAK:
         return "found" if p_value <= FOUND else "weak"
-    return "too_short" if all(trial.too_short for trial in trials) else "none"
+    return "too_short" if all(trial.too_short for trial in _users_own(trials)) else "none"
 
 
 def _spans(trial: Trial) -> list[Span]:

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from wiremark.errors import UnavailableError
 from wiremark.marks.arrays import Bools, Floats, Ints
 from wiremark.marks.law import Law
 
@@ -26,6 +27,14 @@ class Vocabulary(Protocol):
 
     def bounds(self, text: str, ids: Ints) -> Ints:
         """[n + 1] code-point offsets: token i is `text[bounds[i]:bounds[i + 1]]`."""
+
+
+# Sentence embeddings, one row of length 1 for each text.
+Embed = Callable[[Sequence[str]], Floats]
+
+
+def no_embedder(texts: Sequence[str]) -> Floats:
+    raise UnavailableError("This scheme needs a sentence embedder, and none was given.")
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Tokens:
     left_out: Sequence[tuple[int, int]] = ()
     # Runs the assistant, which is slow. None in a check with keys alone.
     foresee: Callable[[], Foresight] | None = None
+    embed: Embed = no_embedder
 
     @cached_property
     def bounds(self) -> Ints:
@@ -78,6 +88,8 @@ class Marks:
     reach: int
     # How many values one edited token can change, where that is bounded.
     spoiled_by_edit: int | None = None
+    # The writer marked only where its entropy reached this many nats. The assistant follows suit.
+    gate: float = 0.0
     # The levels that other tokens would have had at these positions, see `marks.rivals`.
     against: Callable[[Ints, Floats], "Marks"] | None = None
 
@@ -114,6 +126,7 @@ class Occasion:
     rng: np.random.Generator
     vocabulary: Vocabulary
     message: bytes | None = None
+    embed: Embed = no_embedder
 
 
 class Scheme(ABC):
