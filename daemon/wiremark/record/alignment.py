@@ -1,0 +1,60 @@
+"""Finding a run of sentences that says what a recorded draft says, in the draft's order.
+
+Two honest essays on one question are close as wholes, so comparing whole texts would match them.
+Only a paraphrase is close sentence after sentence.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wiremark.marks.arrays import Floats, Ints
+from wiremark.marks.jit import compiled
+from wiremark.record.sentences import Vectors
+
+# A pair of sentences scores its cosine less this, which sentences on one subject seldom reach.
+_SAME_SUBJECT = 0.65
+# The cost of passing over a sentence that was added, dropped, split or merged.
+_SKIP = 0.08
+MATCHING_SCORE = 0.75
+_CELLS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Run:
+    score: float
+    draft: int
+    first: int  # sentences of the text being checked
+    last: int
+
+
+def best_run(text: Vectors, recorded: Vectors, drafts: Ints) -> Run:
+    """The best local alignment of `text` [n, d] within one draft. `drafts` [m] owns each row."""
+    scores, firsts = np.zeros(len(drafts)), np.zeros(len(drafts), np.int64)
+    best = Run(0.0, 0, 0, 0)
+    step = _CELLS_AT_ONCE // len(drafts) + 1
+    for start in range(0, len(text), step):
+        for row, cosines in enumerate(text[start : start + step] @ recorded.T, start):
+            _advance(scores, firsts, cosines, drafts, row)
+            end = int(scores.argmax())
+            if scores[end] > best.score:
+                best = Run(float(scores[end]), int(drafts[end]), int(firsts[end]), row)
+    return best
+
+
+@compiled
+def _advance(scores: Floats, firsts: Ints, cosines: Vectors, drafts: Ints, row: int) -> None:
+    """One row of Smith-Waterman, in place. `firsts` holds the row at which each run began."""
+    fresh = diagonal = left = (0.0, row)
+    for column in range(len(scores)):
+        if drafts[column] != drafts[column - 1]:
+            diagonal = left = fresh
+        above = (scores[column], firsts[column]) if scores[column] > 0 else fresh
+        left = max(
+            fresh,
+            (diagonal[0] + cosines[column] - _SAME_SUBJECT, diagonal[1]),
+            (above[0] - _SKIP, above[1]),
+            (left[0] - _SKIP, left[1]),
+        )
+        scores[column], firsts[column] = left
+        diagonal = above

@@ -1,0 +1,32 @@
+"""A text as a sequence of sentence vectors."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiremark.models import embedder
+
+Vectors = NDArray[np.float32]
+
+# Shorter ones ("Dear editor,", "Thank you for reading.") are alike in unrelated texts.
+_FEWEST_WORDS = 6
+# Up to a closing stop or a blank line. A single line break may be a PDF's, in mid-sentence.
+_SENTENCE = re.compile(r"""\S.{0,600}?(?:[.!?]["')”’]*(?=\s)|(?=\n\s?\n)|\Z)|\S.{600}""", re.DOTALL)
+
+
+def split(text: str, left_out: Sequence[tuple[int, int]] = ()) -> list[tuple[int, int]]:
+    """The code-point range of each sentence worth comparing."""
+    usable = np.ones(len(text), np.bool_)
+    for start, end in left_out:
+        usable[start:end] = False
+    return [
+        sentence.span()
+        for sentence in _SENTENCE.finditer(text)
+        if len(sentence[0].split()) >= _FEWEST_WORDS and usable[slice(*sentence.span())].all()
+    ]
+
+
+def embed(text: str, spans: Sequence[tuple[int, int]]) -> Vectors:
+    return embedder.embed_if_ready([text[start:end] for start, end in spans]).astype(np.float32)
