@@ -1,0 +1,48 @@
+"""Schemes that write several replies side by side, and keep one that suits them."""
+
+import sys
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wiremark.marks.arrays import Floats, Ints
+from wiremark.marks.scheme import Choices, Occasion, Sampler, Scheme, draw
+
+# Given the choices of each live hypothesis, picks the next hypotheses as (parent, token). It starts
+# with one, and is called once a token. An end token, or the last token allowed, comes back alone.
+Searcher = Callable[[Sequence[Choices]], list[tuple[int, int]]]
+
+
+@dataclass(frozen=True)
+class Room:
+    """The limits within which a search runs."""
+
+    width: int  # how many hypotheses may live at once
+    max_tokens: int = sys.maxsize
+    ends: Collection[int] = ()  # the tokens that end a reply
+
+
+class SearchingScheme(Scheme):
+    width = 8  # the room that it would like
+
+    @abstractmethod
+    def searcher(self, occasion: Occasion, room: Room) -> Searcher:
+        """A fresh search for one reply, or an InputError if this key cannot draft."""
+
+    def sampler(self, occasion: Occasion) -> Sampler:
+        """With no room to search the mark still goes in, at more cost to the text."""
+        search = self.searcher(occasion, Room(width=1))
+        return lambda reply, choices: search([choices])[0][1]
+
+
+def thin(weights: Floats, width: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """At most `width` indices, with new weights whose means are the old: priority sampling."""
+    if len(weights) <= width:
+        return np.arange(len(weights)), weights
+    if width == 1:
+        return np.array([draw(weights, rng)]), weights.sum(keepdims=True)
+    priorities = weights / (1 - rng.random(len(weights)))
+    order = np.argsort(-priorities)
+    return order[:width], np.maximum(weights[order[:width]], priorities[order[width]])
