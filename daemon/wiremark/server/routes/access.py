@@ -37,3 +37,9 @@ async def sign_in(request: web.Request) -> web.Response:
         )
     given = access.lasting if asked.lasting else access.session
     return json_reply(Connected(port=given.port, token=given.token, protocol=PROTOCOL))
+
+
+@routes.get("/v1/session")
+async def session(_: web.Request) -> web.Response:
+    """Answers only a token that is good."""
+    return web.Response(status=204)

@@ -1,0 +1,100 @@
+/** The Check page: pasted text and files. */
+
+/** @import { Report } from "/shared/protocol.js" */
+import { counted, el } from "/shared/dom.js";
+import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
+import { announce, attempt, byId, client, onFiles } from "./app.js";
+
+const form = byId("form", "form");
+const textBox = byId("text", "textarea");
+const results = byId("results", "section");
+let latest = new AbortController();
+
+form.onsubmit = (event) => {
+  event.preventDefault();
+  const [signal, place] = [supersede(), el("div", { className: "stack" })];
+  results.append(place);
+  attempt(place, "Could not check", () => check(textBox.value, place, signal));
+};
+
+form.onkeydown = (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+};
+
+textBox.oninput = () => {
+  const words = textBox.value.match(/\S+/g)?.length;
+  byId("count").textContent = words ? counted(words, "word") : "";
+};
+
+onFiles(byId("main"), byId("files", "input"), async (files) => {
+  const signal = supersede();
+  const places = files.map((file) => {
+    const place = el("div", { className: "stack" }, renderWaiting("Waiting its turn…"));
+    const title = el("h2", { className: "file-name" }, file.name);
+    results.append(el("article", { className: "stack" }, title, place));
+    return place;
+  });
+  for (const [n, file] of files.entries()) {
+    await attempt(places[n], "Could not check", async () => {
+      places[n].replaceChildren(renderWaiting("Reading…"));
+      // In a header, not the URL: a file's name is often a student's.
+      const headers = { "Wiremark-File-Name": encodeURIComponent(file.name) };
+      const { text } = await client.json("/v1/text", { body: file, headers, signal });
+      await check(text, places[n], signal);
+    });
+  }
+});
+
+byId("offer").hidden = localStorage.getItem("demonstrated") !== null;
+
+/** Ends the check in progress, so that its verdict cannot be taken for the next one's. */
+function supersede() {
+  latest.abort();
+  latest = new AbortController();
+  results.replaceChildren();
+  return latest.signal;
+}
+
+/**
+ * Shows the verdict of the keys alone at once, and then the final one.
+ * @param {string} text
+ * @param {HTMLElement} place
+ * @param {AbortSignal} signal
+ */
+async function check(text, place, signal) {
+  const prompt = byId("prompt", "textarea").value.trim() || null;
+  place.replaceChildren(renderWaiting("Checking…"));
+  for (const quick of [true, false]) {
+    /** @type {Report} */
+    const report = await client.json("/v1/check", { json: { text, prompt, quick }, signal });
+    show(text, report, place);
+    if (!report.provisional) return announce(report.headline);
+  }
+}
+
+/**
+ * @param {string} text
+ * @param {Report} report
+ * @param {HTMLElement} place
+ */
+function show(text, report, place) {
+  const marked = renderMarkedText(text, report);
+  Object.assign(marked, { tabIndex: 0, role: "region", ariaLabel: "The text, with its marks" });
+  const onPassage = (/** @type {number} */ start) => scrollToOffset(marked, start);
+  place.replaceChildren(renderVerdict(report, { text, onPassage }));
+  if (!marked.querySelector("mark")) return;
+  const legend = report.spans.length > 0 && renderLegend();
+  place.append(el("div", { className: "card excerpt" }, marked, legend));
+}
+
+/**
+ * @param {HTMLElement} marked
+ * @param {number} offset in UTF-16 units of its text
+ */
+function scrollToOffset(marked, offset) {
+  let end = 0;
+  for (const node of marked.childNodes) {
+    end += node.textContent?.length ?? 0;
+    if (end > offset && node instanceof Element) return node.scrollIntoView({ block: "center" });
+  }
+}
