@@ -52,5 +52,9 @@ def save(address: Address) -> None:
     home.write_atomically(_path(), json.dumps({"version": 1, **asdict(address)}).encode())
 
 
+def forget() -> None:
+    _path().unlink(missing_ok=True)
+
+
 def _path() -> Path:
     return home.folder() / "address.json"

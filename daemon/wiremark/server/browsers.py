@@ -80,6 +80,7 @@ BROWSERS = (
 
 def register() -> list[Browser]:
     """Register with every browser found, and return them."""
+    _write_host_program()
     found = [browser for browser in BROWSERS if browser.is_installed]
     for browser in found:
         manifest = write_host_manifest(browser.hosts_folder, firefox=browser.firefox)

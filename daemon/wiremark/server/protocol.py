@@ -72,3 +72,17 @@ class Status(BaseModel):
     version: str
     protocol: int
     keys: int
+
+
+class BrowserStatus(BaseModel):
+    name: str
+    registered: bool
+
+
+class SetUp(BaseModel):
+    extension_folder: str
+    browsers: list[BrowserStatus]
+
+
+class FileText(BaseModel):
+    text: str

@@ -3,10 +3,11 @@
 from aiohttp import web
 
 from wiremark.keys import store
-from wiremark.server import work
+from wiremark.server import extension, work
 from wiremark.server.address import PROTOCOL
 from wiremark.server.bodies import json_reply
-from wiremark.server.protocol import Status
+from wiremark.server.browsers import BROWSERS
+from wiremark.server.protocol import BrowserStatus, SetUp, Status
 from wiremark.server.routes.access import VERSION
 
 routes = web.RouteTableDef()
@@ -16,3 +17,16 @@ routes = web.RouteTableDef()
 async def status(_: web.Request) -> web.Response:
     records = await work.quick(store.records)
     return json_reply(Status(version=VERSION, protocol=PROTOCOL, keys=len(records)))
+
+
+@routes.get("/v1/setup")
+async def setup(_: web.Request) -> web.Response:
+    return json_reply(await work.quick(_set_up_so_far))
+
+
+def _set_up_so_far() -> SetUp:
+    found = [browser for browser in BROWSERS if browser.is_installed]
+    return SetUp(
+        extension_folder=str(extension.assemble()),
+        browsers=[BrowserStatus(name=one.name, registered=one.is_registered) for one in found],
+    )
