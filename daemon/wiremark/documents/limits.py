@@ -1,0 +1,30 @@
+"""How much is read. Anything larger is refused before it is parsed or expanded."""
+
+from wiremark.errors import InputError
+
+MB = 1_000_000
+
+DOCUMENT_BYTES = 100 * MB  # generous, because photographs fill documents
+MARKUP_BYTES = 30 * MB  # a text, HTML or CSV file, or all the XML read from one office file
+MARKUP_DEPTH = 200
+CHARACTERS = 5_000_000
+PDF_PAGES = 1_000
+
+ARCHIVE_BYTES = 500 * MB
+ARCHIVE_DEPTH = 3
+# For everything read at once, nested archives included.
+FILES = 5_000
+EXPANDED_BYTES = 2_000 * MB
+ALL_CHARACTERS = 20_000_000
+
+
+def require_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"The file is larger than wiremark reads ({limit // MB} MB). Split it into parts."
+        )
+
+
+def require_length(characters: int) -> None:
+    if characters > CHARACTERS:
+        raise InputError(f"The text is over {CHARACTERS:,} characters. Split it into parts.")

@@ -1,0 +1,22 @@
+"""Why a file was not checked, and what to do. No reason names the file: callers add that."""
+
+DAMAGED = "The file is damaged or cut off. Download it again, or ask for a new copy."
+LOCKED = "The file is locked with a password. Ask for a copy without one."
+EMPTY = "The file holds no text. Ask for the work again."
+PICTURE = "The file is a scan or a picture, with no text to read. Ask for the typed original."
+GARBLED = "The PDF's fonts hide which letters they draw. Ask for the original document."
+UNKNOWN = "wiremark does not read this kind of file. Ask for a docx, PDF or text copy."
+LINK = "This is a link, not the work itself. Open it, and download the work as a docx."
+OTHER_ARCHIVE = "wiremark opens only zip archives. Unpack this one, and check its folder."
+OLD_OFFICE = "The file is in an old Office format. Open it, and save it as a docx or xlsx."
+
+BY_SUFFIX = {
+    suffix: reason
+    for reason, suffixes in {
+        PICTURE: "bmp gif heic heif jpeg jpg png svg tif tiff webp",
+        LINK: "gdoc gform gsheet gslides lnk url webloc",
+        OTHER_ARCHIVE: "7z bz2 gz rar tar tgz xz",
+        UNKNOWN: "eml epub jar key mht mhtml numbers odp ods pages ppt pptx ps sb3 xps",
+    }.items()
+    for suffix in suffixes.split()
+}

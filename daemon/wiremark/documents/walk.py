@@ -1,0 +1,178 @@
+"""Going through files, folders and archives, and accounting for everything in them."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wiremark.documents import limits
+from wiremark.documents.formats import read_format, suffix_of
+from wiremark.errors import InputError
+
+if TYPE_CHECKING:
+    from wiremark.documents.sheets import Table
+
+# What operating systems, editors and tools leave beside people's files.
+_CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__"}
+_CLUTTER_PREFIXES = ("._", "~$", ".~lock.")
+
+
+@dataclass(frozen=True, repr=False)
+class File:
+    """A file whose bytes are loaded only if its size is within the limits."""
+
+    path: tuple[str, ...]
+    size: int
+    load: Callable[[], bytes]
+
+    @classmethod
+    def holding(cls, name: str, content: bytes) -> "File":
+        return cls(tuple(name.split("/")), len(content), lambda: content)
+
+
+@dataclass(frozen=True, repr=False)
+class Document:
+    """One text, or else the reason why a file gave none."""
+
+    path: tuple[str, ...]  # folders and archives, then the file's name
+    text: str = ""
+    error: str | None = None
+    # Known only for a form's answers.
+    row: int | None = None
+    author: str | None = None
+    account: str | None = None
+
+    @property
+    def source(self) -> str:
+        return "/".join(self.path) + (f", row {self.row}" if self.row else "")
+
+
+def read_text(name: str, content: bytes) -> str:
+    """The one text in a file, or an InputError that gives the reason and what to do."""
+    document, *others = read_documents([File.holding(name, content)])
+    if others:
+        raise InputError(
+            f"The file holds {len(others) + 1} pieces of work. Check it on the Class page, or "
+            "with `wiremark class`."
+        )
+    if document.error:
+        raise InputError(document.error)
+    return document.text
+
+
+def read_documents(files: Iterable[File]) -> Iterator[Document]:
+    """A document for each file, archive member and form answer. A bad one never stops the rest."""
+    walk = _Walk()
+    for file in walk.admit(list(files)):
+        yield from walk.read(file, depth=0)
+
+
+def files_at(path: Path) -> list[File]:
+    """A file, or all that lies in a folder. Paths begin with the name of `path`."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    if not path.is_dir():
+        return [File((path.name,), path.stat().st_size, path.read_bytes)]
+    files: list[File] = []
+    for folder, folders, names in os.walk(root := path.resolve()):
+        folders[:] = sorted(name for name in folders if not _is_clutter([name]))
+        for found in (Path(folder, name) for name in sorted(names) if not _is_clutter([name])):
+            parts = found.relative_to(root.parent).parts
+            if found.is_file():
+                files.append(File(parts, found.stat().st_size, found.read_bytes))
+            else:  # a broken link or a pipe, which is reported as empty
+                files.append(File(parts, 0, bytes))
+        if len(files) > limits.FILES:
+            break  # reading will refuse so many, and a whole disk would take long to list
+    return files
+
+
+def _is_clutter(path: Iterable[str]) -> bool:
+    return any(part.lower() in _CLUTTER or part.startswith(_CLUTTER_PREFIXES) for part in path)
+
+
+@dataclass
+class _Walk:
+    """Keeps count across nested archives, which could otherwise multiply any limit."""
+
+    files: int = 0
+    expanded_bytes: int = 0
+    characters: int = 0
+
+    def admit(self, files: list[File]) -> list[File]:
+        count, size = self.files + len(files), self.expanded_bytes + sum(f.size for f in files)
+        if count > limits.FILES or size > limits.EXPANDED_BYTES:
+            raise InputError(
+                f"There are over {limits.FILES:,} files or {limits.EXPANDED_BYTES // limits.MB:,} "
+                "MB to read at once. Check them in parts."
+            )
+        self.files, self.expanded_bytes = count, size
+        return files
+
+    def read(self, file: File, depth: int) -> Iterator[Document]:
+        path = tuple(map(_printable, file.path))
+        try:
+            if suffix_of(path[-1]) == "zip":
+                for member in self._members(file, depth):
+                    yield from self.read(member, depth + 1)
+            else:
+                yield from self._documents(file, path)
+        except InputError as error:
+            yield Document(path, error=str(error))
+        except OSError as error:
+            yield Document(path, error=f"The file cannot be opened ({error.strerror}).")
+
+    def _members(self, file: File, depth: int) -> list[File]:
+        from wiremark.documents.zips import member_path, open_zip, read_member
+
+        if depth == limits.ARCHIVE_DEPTH:
+            raise InputError(f"The zip lies within {depth} others. Unpack it, and check it again.")
+        limits.require_size(
+            file.size, limits.ARCHIVE_BYTES if depth == 0 else limits.DOCUMENT_BYTES
+        )
+        archive = open_zip(file.load())
+        members = [
+            File((*file.path, *path), member.file_size, partial(read_member, archive, member))
+            for member in archive.infolist()
+            if not member.orig_filename.endswith(("/", "\\"))
+            and not _is_clutter(path := member_path(member) or ("unnamed",))
+        ]
+        if not members:
+            raise InputError("The zip holds no files. Download it again.")
+        return self.admit(members)
+
+    def _documents(self, file: File, path: tuple[str, ...]) -> list[Document]:
+        limits.require_size(file.size, limits.DOCUMENT_BYTES)
+        if self.characters > limits.ALL_CHARACTERS:
+            raise InputError(
+                f"Over {limits.ALL_CHARACTERS:,} characters came before this file. Check it apart."
+            )
+        read = read_format(path[-1], file.load())
+        documents = [Document(path, read)] if isinstance(read, str) else _answers(path, read)
+        if len(documents) > limits.FILES:
+            raise InputError(f"The table has over {limits.FILES:,} answers. Split it into parts.")
+        self.characters += sum(len(document.text) for document in documents)
+        return documents
+
+
+def _answers(path: tuple[str, ...], tables: "list[Table]") -> list[Document]:
+    from wiremark.documents.forms import read_answers
+
+    unanswered = "This row has no written answer. Ask for the work again."
+    documents = [
+        Document(path, a.text, None if a.text else unanswered, a.row, a.name, a.account)
+        for table in tables
+        for a in read_answers(table)
+    ]
+    if not documents:
+        raise InputError("The table holds no written answers, only short cells. Ask for the text.")
+    return documents
+
+
+def _printable(name: str) -> str:
+    """Fit for a terminal or a page, and the same whichever system spelled its accents."""
+    composed = unicodedata.normalize("NFC", name)
+    return "".join(c if c.isprintable() else " " for c in composed)
