@@ -2,6 +2,11 @@
 
 export const PROTOCOL: number;
 
+export type BrowserStatus = {
+  name: string;
+  registered: boolean;
+};
+
 export type CheckRequest = {
   text: string;
   prompt?: string | null;
@@ -30,6 +35,10 @@ export type Fault = {
   type: string;
 };
 
+export type FileText = {
+  text: string;
+};
+
 export type Hello = {
   version: string;
   protocol: number;
@@ -47,6 +56,15 @@ export type KeyResult = {
   p_value: number;
   z_score: number | null;
   scored_tokens: number;
+};
+
+export type Likeness = {
+  draft: number;
+  drafted: string;
+  start: number;
+  end: number;
+  headline: string;
+  explanation: string;
 };
 
 export type Link = {
@@ -87,11 +105,17 @@ export type Report = {
   edits_survived: number | null;
   too_predictable: boolean;
   native_score: Record<string, number>;
+  likeness: Likeness | null;
   oddities: Array<Oddity>;
   left_out: Array<[number, number]>;
   keys: Array<KeyResult>;
   not_checked: Array<NotChecked>;
   tokens: TokenEvidence;
+};
+
+export type SetUp = {
+  extension_folder: string;
+  browsers: Array<BrowserStatus>;
 };
 
 export type SignIn = {

@@ -8,20 +8,24 @@ import platformdirs
 from filelock import FileLock
 
 
+def location() -> Path:
+    """Where the data folder is, or would be."""
+    root = os.environ.get("WIREMARK_HOME") or platformdirs.user_data_dir("wiremark", False)
+    return Path(root).expanduser().absolute()
+
+
 def folder(*parts: str) -> Path:
     """The owner-only data folder, or a folder inside it, made if missing."""
-    root = os.environ.get("WIREMARK_HOME") or platformdirs.user_data_dir("wiremark", False)
-    return _made(Path(root), parts)
+    return _made(location(), parts)
 
 
 def cache_folder(*parts: str) -> Path:
     """A folder for what is public and can be rebuilt, such as models. Homes share it."""
     root = os.environ.get("WIREMARK_CACHE") or platformdirs.user_cache_dir("wiremark", False)
-    return _made(Path(root), parts)
+    return _made(Path(root).expanduser().absolute(), parts)
 
 
 def _made(root: Path, parts: tuple[str, ...]) -> Path:
-    root = root.expanduser().absolute()
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = root.joinpath(*parts)
     path.mkdir(mode=0o700, parents=True, exist_ok=True)

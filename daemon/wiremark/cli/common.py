@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,7 +26,29 @@ def print_json(fields: dict[str, object]) -> None:
 
 
 def describe(report: "Report") -> str:
-    """A report's headline and explanation, laid out for a terminal."""
-    sentences = " ".join(report.explanation)
-    indented = textwrap.fill(sentences, 88, initial_indent="  ", subsequent_indent="  ")
-    return f"{report.headline}\n{indented}"
+    """A report laid out for a terminal."""
+    blocks = [_block(report.headline, report.explanation)]
+    for span in report.spans:
+        blocks.append(
+            f"  Characters {span.start:,} to {span.end:,}: {span.key}, p = {span.p_value:.0e}"
+        )
+    if report.message is not None:
+        text = report.message.decode(errors="replace")
+        blocks.append(f"  Message: {report.message.hex()} in hexadecimal, {text!r} as text")
+    if report.oddities:
+        blocks.append(
+            f"  Apart from any watermark, {len(report.oddities):,} places hold hidden characters "
+            "or look-alike letters."
+        )
+    if report.not_checked:
+        names = [key.name for key in report.not_checked]
+        more = f" and {len(names) - 3} more" if names[3:] else ""
+        blocks.append(_block("", [f"Not checked: {', '.join(names[:3])}{more}. --json says why."]))
+    if report.likeness:
+        blocks.append(_block(report.likeness.headline, report.likeness.explanation))
+    return "\n".join(blocks)
+
+
+def _block(headline: str, sentences: Sequence[str]) -> str:
+    body = textwrap.fill(" ".join(sentences), 88, initial_indent="  ", subsequent_indent="  ")
+    return f"{headline}\n{body}".lstrip("\n")

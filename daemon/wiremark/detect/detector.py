@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from types import EllipsisType
 
+from wiremark import record
 from wiremark.detect.cleaning import clean
 from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT
-from wiremark.detect.report import Report
+from wiremark.detect.report import NotChecked, Report
 from wiremark.detect.trials import run_trials
-from wiremark.detect.verdict import Circumstances, report_on
-from wiremark.errors import InputError
+from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
+from wiremark.errors import InputError, UnavailableError
 from wiremark.keys.key import Key
 
 DEFAULT_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -24,11 +25,18 @@ class Detector:
     left out for the default, which is fetched in the background and used once it is here.
     """
 
-    def __init__(self, keys: Iterable[Key], assistant: str | EllipsisType | None = ...) -> None:
+    def __init__(
+        self,
+        keys: Iterable[Key],
+        assistant: str | EllipsisType | None = ...,
+        *,
+        use_record: bool = True,
+    ) -> None:
         self.keys = _distinct(keys)
         if not self.keys:
             raise InputError("A check needs a key. Make one with Key.new, or import one.")
         self._assistant = assistant
+        self._use_record = use_record
 
     def check(
         self,
@@ -48,16 +56,30 @@ class Detector:
         cleaned = clean(text)
         shares = LONG_TEXT if len(text) > _LONG else SHORT_TEXT
         trials, not_checked = run_trials(self.keys, cleaned.views, left_out, shares, None)
+        recalls = self._use_record and record.is_on()
+        likeness = None
+        if recalls and not quick:
+            try:
+                likeness = record.recall(text, left_out)
+            except UnavailableError as error:
+                not_checked.append(NotChecked("record of drafts", str(error)))
         circumstances = Circumstances(
             whole_share=shares.whole,
             not_checked=not_checked,
+            likeness=likeness,
             oddities=cleaned.oddities,
             left_out=list(left_out),
             assistant=None,
-            provisional=quick and self._assistant is not None,
+            provisional=quick and (recalls or self._assistant is not None),
             too_predictable=False,
         )
         return report_on(trials, circumstances)
+
+    def judge(self, text: str) -> Judgement:
+        """The verdict of `check` without the rest of its report, for many texts."""
+        _refuse_unusable(text, "text")
+        shares = LONG_TEXT if len(text) > _LONG else SHORT_TEXT
+        return judge(run_trials(self.keys, clean(text).views, (), shares, None)[0])
 
     def warm_up(self) -> None:
         """Load what the first check would otherwise wait for."""

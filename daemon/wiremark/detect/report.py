@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, TypeAdapter, with_config
 
 from wiremark.keys.key import Origin
+from wiremark.record import Likeness
 
 Verdict = Literal["found", "weak", "none", "too_short"]
 
@@ -85,6 +86,7 @@ class Report:
     edits_survived: int | None
     too_predictable: bool
     native_score: dict[str, float]  # what the matching engine's own detector would print
+    likeness: Likeness | None  # to a recorded draft: a finding apart from the verdict
     oddities: list[Oddity]
     left_out: list[tuple[int, int]]
     keys: list[KeyResult]  # best first

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from wiremark.detect.trials import Trial
 from wiremark.marks.arrays import Floats
 from wiremark.marks.passages import find_passages
 from wiremark.marks.scheme import Marks, Outcome
+from wiremark.record import Likeness
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,7 @@ class Circumstances:
 
     whole_share: float
     not_checked: list[NotChecked]
+    likeness: Likeness | None
     oddities: list[Oddity]
     left_out: list[tuple[int, int]]
     assistant: str | None
@@ -38,10 +41,31 @@ class Circumstances:
     too_predictable: bool
 
 
+class Judgement(NamedTuple):
+    """A report's first three fields."""
+
+    verdict: Verdict
+    p_value: float
+    key: str | None
+
+
+def judge(trials: Sequence[Trial]) -> Judgement:
+    best = min(trials, key=_strength)
+    p_value = math.exp(best.log_p)
+    if p_value <= WEAK:
+        return Judgement("found" if p_value <= FOUND else "weak", p_value, best.key.name)
+    too_short = all(trial.too_short for trial in _users_own(trials))
+    return Judgement("too_short" if too_short else "none", p_value, None)
+
+
+def _strength(trial: Trial) -> tuple[float, float]:
+    return trial.log_p, trial.evidence.log_p
+
+
 def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
     ranked = _best_of_each_key(trials)
-    best, p_value = ranked[0], math.exp(ranked[0].log_p)
-    verdict = _verdict(p_value, ranked)
+    best = ranked[0]
+    verdict, p_value, name = judge(trials)
     matches = [best] if p_value <= WEAK else []
     matches += [trial for trial in ranked[1:] if trial.log_p <= math.log(FOUND)]
     outcome = best.reading if isinstance(best.reading, Outcome) and matches else None
@@ -60,11 +84,11 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
     return Report(
         verdict=verdict,
         p_value=p_value,
-        key=best.key.name if matches else None,
+        key=name,
         spans=sorted((span for trial in matches for span in _spans(trial)), key=lambda s: s.start),
         message=outcome.message if outcome and verdict == "found" else None,
         headline=wording.HEADLINES[verdict],
-        explanation=[*explanation, *(outcome.notes if outcome else ())],
+        explanation=[*explanation, *_notes(verdict, ranked)],
         provisional=circumstances.provisional,
         assistant=circumstances.assistant,
         z_score=best.evidence.z,
@@ -72,6 +96,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         edits_survived=edits,
         too_predictable=too_predictable,
         native_score=best.key.mark.native_score(best.tokens) if matches else {},
+        likeness=circumstances.likeness,
         oddities=circumstances.oddities,
         left_out=circumstances.left_out,
         keys=[_key_result(trial) for trial in ranked],
@@ -82,7 +107,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
 
 def _best_of_each_key(trials: Sequence[Trial]) -> list[Trial]:
     best: dict[int, Trial] = {}
-    for trial in sorted(trials, key=lambda trial: (trial.log_p, trial.evidence.log_p)):
+    for trial in sorted(trials, key=_strength):
         best.setdefault(id(trial.key), trial)
     return list(best.values())
 
@@ -92,10 +117,14 @@ def _users_own(trials: Sequence[Trial]) -> Sequence[Trial]:
     return [trial for trial in trials if trial.key.origin != "well_known"] or trials
 
 
-def _verdict(p_value: float, trials: Sequence[Trial]) -> Verdict:
-    if p_value <= WEAK:
-        return "found" if p_value <= FOUND else "weak"
-    return "too_short" if all(trial.too_short for trial in _users_own(trials)) else "none"
+def _notes(verdict: Verdict, ranked: Sequence[Trial]) -> Sequence[str]:
+    """The scheme's own sentences. With no match, only a lone key's are to the point."""
+    own = _users_own(ranked)
+    if verdict in ("none", "too_short"):
+        lone = own[0].reading
+        return lone.notes if len(own) == 1 and isinstance(lone, Outcome) else ()
+    best = ranked[0].reading
+    return best.notes if verdict == "found" or isinstance(best, Outcome) else ()
 
 
 def _spans(trial: Trial) -> list[Span]:

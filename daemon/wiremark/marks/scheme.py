@@ -88,6 +88,7 @@ class Marks:
     reach: int
     # How many values one edited token can change, where that is bounded.
     spoiled_by_edit: int | None = None
+    notes: Sequence[str] = ()  # sentences for the report, should this key be found
     # The writer marked only where its entropy reached this many nats. The assistant follows suit.
     gate: float = 0.0
     # The levels that other tokens would have had at these positions, see `marks.rivals`.
