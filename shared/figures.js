@@ -1,0 +1,78 @@
+/** The folded-away part of a verdict: its statistics and the keys that were tried. */
+
+/** @import { KeyResult, Report } from "./protocol.js" */
+import { counted, el } from "./dom.js";
+
+/** @param {Report} report */
+export function renderFigures(report) {
+  const figures = [
+    ["p-value, corrected for all that was tried", formatP(report.p_value)],
+    ["z-score", report.z_score?.toFixed(2)],
+    ["Tokens scored", report.scored_tokens.toLocaleString("en")],
+    ["Assisting model", report.assistant ?? "none: keys alone"],
+    ...Object.entries(report.native_score).map(([name, score]) => [
+      `The engine's own ${name}`,
+      String(Number(score.toPrecision(4))),
+    ]),
+  ];
+  const rows = figures.flatMap(([name, value]) =>
+    value ? [el("dt", {}, name), el("dd", {}, value)] : [],
+  );
+  return el(
+    "details",
+    { className: "figures" },
+    el("summary", {}, `Details: statistics and ${counted(report.keys.length, "key")} tried`),
+    el("dl", {}, ...rows),
+    ...renderKeys(report),
+    ...renderNotChecked(report),
+  );
+}
+
+/** @param {number} pValue */
+export function formatP(pValue) {
+  return pValue >= 0.001 ? pValue.toPrecision(2) : pValue.toExponential(1);
+}
+
+/**
+ * Well-known keys are many, so those that matched nothing are folded once more.
+ * @param {Report} report
+ */
+function renderKeys({ keys, key: best, spans }) {
+  const matched = new Set([best, ...spans.map((span) => span.key)]);
+  const { listed = [], folded = [] } = Object.groupBy(keys, (key) =>
+    key.origin === "well_known" && !matched.has(key.name) ? "folded" : "listed",
+  );
+  const summary = `${counted(folded.length, "well-known key")}, with no match`;
+  return [
+    el("h3", {}, "Keys tried"),
+    el("ul", {}, ...listed.map(renderKey)),
+    folded.length > 0 &&
+      el("details", {}, el("summary", {}, summary), el("ul", {}, ...folded.map(renderKey))),
+  ];
+}
+
+/** @param {KeyResult} key */
+function renderKey(key) {
+  const date = new Date(key.added).toLocaleDateString("en-GB", { dateStyle: "medium" });
+  const facts = [
+    key.engine ? `${key.scheme} on ${key.engine}` : key.scheme,
+    key.issuer && `issued by ${key.issuer}`,
+    key.origin === "well_known" ? "published" : `added ${date}`,
+  ];
+  return el(
+    "li",
+    {},
+    el("strong", {}, key.name),
+    el("span", { className: "figure" }, `p = ${formatP(key.p_value)}`),
+    el("small", {}, el("code", {}, key.fingerprint), ` ${facts.filter(Boolean).join(", ")}`),
+  );
+}
+
+/** @param {Report} report */
+function renderNotChecked({ not_checked }) {
+  if (not_checked.length === 0) return [];
+  const items = [...Map.groupBy(not_checked, (key) => key.reason)].map(([reason, keys]) =>
+    el("li", {}, el("strong", {}, keys.map((key) => key.name).join(", ")), el("small", {}, reason)),
+  );
+  return [el("h3", {}, "Keys that could not be tried"), el("ul", {}, ...items)];
+}

@@ -1,0 +1,187 @@
+/** The one view of a report, for the overlay and the app. The verdict's words are the daemon's. */
+
+/** @import { Report } from "./protocol.js" */
+/** @import { IconName } from "./icons.js" */
+/** @import { Child } from "./dom.js" */
+import { counted, el } from "./dom.js";
+import { renderFigures } from "./figures.js";
+import { icon } from "./icons.js";
+import { utf16Offsets } from "./offsets.js";
+import { paintRuns } from "./paint.js";
+
+const PROVISIONAL = "First look, with keys alone. A closer check follows, and may differ.";
+
+/**
+ * @param {Report} report
+ * @param {object} [options]
+ * @param {string} [options.text] the text that was checked, to quote its marked passages
+ * @param {(start: number, end: number) => void} [options.onPassage] makes each passage a
+ *   button, and gets its UTF-16 offsets
+ */
+export function renderVerdict(report, { text, onPassage } = {}) {
+  const view = card(
+    report.verdict,
+    report.headline,
+    report.provisional && el("p", { className: "provisional" }, spinner(), PROVISIONAL),
+    report.key !== null && renderMeter(report.p_value),
+    ...report.explanation.map((sentence) => el("p", {}, sentence)),
+    report.message && renderMessage(report.message),
+    renderPassages(report, text, onPassage),
+    ...asides(report).map((fact) => renderNote(fact)),
+    renderFigures(report),
+  );
+  view.toggleAttribute("data-provisional", report.provisional);
+  return view;
+}
+
+/**
+ * A check that did not happen. It must never look like "No watermark found".
+ * @param {string} message
+ */
+export function renderProblem(message, headline = "Could not check") {
+  const view = card("problem", headline, el("p", {}, message));
+  view.role = "alert";
+  return view;
+}
+
+/** @param {string} message */
+export function renderWaiting(message) {
+  return el("p", { className: "waiting", role: "status" }, spinner(), message);
+}
+
+/** @param {...Child} children */
+export function renderNote(...children) {
+  return el("p", { className: "note" }, icon("info"), el("span", {}, ...children));
+}
+
+/**
+ * A verdict in one line, for tables.
+ * @param {Report["verdict"] | "problem"} verdict
+ * @param {string} headline
+ */
+export function renderBadge(verdict, headline) {
+  const badge = el("span", { className: "badge" }, icon(verdict), headline);
+  badge.dataset.verdict = verdict;
+  return badge;
+}
+
+/**
+ * How far the evidence has come, on a scale of rarity with the two thresholds marked.
+ * @param {number} pValue
+ */
+export function renderMeter(pValue) {
+  const bead = el("span", { className: "meter-reach" });
+  bead.style.width = `${100 * Math.min(-Math.log10(pValue) / 9, 1)}%`;
+  const stops = ["chance", "1 in 1,000", "1 in a million"].map((stop) => el("span", {}, stop));
+  const label = `Strength of the mark: p-value ${pValue.toExponential(0)}`;
+  return el("div", { className: "meter", role: "img", ariaLabel: label }, bead, ...stops);
+}
+
+/**
+ * The text with its marked passages coloured.
+ * @param {string} text
+ * @param {Report} report
+ * @param {{everyToken?: boolean}} [options] `everyToken` colours unmarked text too
+ */
+export function renderMarkedText(text, report, options) {
+  const view = el("div", { className: "marked-text", dir: "auto" });
+  for (const { paint, start, end } of paintRuns(text, report, options)) {
+    const piece = text.slice(start, end);
+    view.append(paint ? el("mark", { className: `paint-${paint}` }, piece) : piece);
+  }
+  return view;
+}
+
+/** What the two colours of tokens mean. */
+export function renderLegend() {
+  return el(
+    "p",
+    { className: "legend" },
+    el("mark", { className: "paint-for" }, "Green"),
+    " words fit the key; ",
+    el("mark", { className: "paint-against" }, "red, dotted"),
+    " ones do not. Any text has both: only the balance counts.",
+  );
+}
+
+/**
+ * @param {IconName} kind
+ * @param {string} headline
+ * @param {...Child} body
+ */
+function card(kind, headline, ...body) {
+  const view = el(
+    "section",
+    { className: "verdict" },
+    el("header", {}, icon(kind), el("h2", {}, headline)),
+    el("div", { className: "verdict-body" }, ...body),
+  );
+  view.dataset.verdict = kind;
+  return view;
+}
+
+function spinner() {
+  return el("span", { className: "spinner", ariaHidden: "true" });
+}
+
+/** @param {string} hex */
+function renderMessage(hex) {
+  const letters = hex.replace(/../g, (byte) => String.fromCharCode(parseInt(byte, 16)));
+  const readable = /^[ -~]+$/.test(letters) && ` (“${letters}”)`;
+  return el("p", {}, "The mark carries the message ", el("code", {}, hex), readable, ".");
+}
+
+/**
+ * @param {Report} report
+ * @param {string} [text]
+ * @param {(start: number, end: number) => void} [onPassage]
+ */
+function renderPassages({ spans }, text, onPassage) {
+  if (spans.length === 0) return null;
+  const at = utf16Offsets(text ?? "");
+  const items = spans.map((span) => {
+    const [start, end] = [at(span.start), at(span.end)];
+    const quote = text
+      ? text.slice(start, Math.min(end, start + 200)).trim()
+      : `Characters ${span.start + 1} to ${span.end}`;
+    const size = text
+      ? `${counted(text.slice(start, end).match(/\S+/g)?.length ?? 0, "word")}, `
+      : "";
+    const lines = [el("span", { dir: "auto" }, quote), el("small", {}, `${size}key “${span.key}”`)];
+    const onclick = () => onPassage?.(start, end);
+    return el("li", {}, onPassage ? el("button", { onclick }, ...lines) : el("div", {}, ...lines));
+  });
+  const title = el("h3", {}, counted(spans.length, "matching passage"));
+  return el("div", { className: "passages" }, title, el("ol", {}, ...items));
+}
+
+/**
+ * Facts beside the verdict that a reader must not miss.
+ * @param {Report} report
+ */
+function asides({ oddities, left_out, not_checked }) {
+  const facts = [];
+  for (const [kind, what] of [
+    ["hidden", "hidden characters"],
+    ["look_alike", "look-alike letters from another alphabet"],
+  ]) {
+    const count = oddities.filter((oddity) => oddity.kind === kind).length;
+    if (count === 0) continue;
+    facts.push(
+      `Separately, the text has ${what} in ${counted(count, "place")}. ` +
+        "That is not a watermark, and can come from ordinary copying and pasting.",
+    );
+  }
+  if (left_out.length > 0) {
+    facts.push(`Left out, and not counted against anyone: ${counted(left_out.length, "passage")}.`);
+  }
+  if (not_checked.length > 0) {
+    const names =
+      not_checked.length <= 3 ? ` (${not_checked.map((key) => key.name).join(", ")})` : "";
+    facts.push(
+      `This result does not cover ${counted(not_checked.length, "key")} that could not be ` +
+        `tried${names}. The details say why.`,
+    );
+  }
+  return facts;
+}
