@@ -1,0 +1,10 @@
+"""Watermarks for models, and the evaluation of text watermarks.
+
+The attacks that evaluation uses are left out of the public names on purpose.
+"""
+
+from wiremark.lab.finding import Finding
+from wiremark.lab.radioactivity import probe_predictions, probe_replies
+from wiremark.lab.ripple import Drw, Ginsew
+
+__all__ = ["Drw", "Finding", "Ginsew", "probe_predictions", "probe_replies"]

@@ -1,0 +1,90 @@
+"""Whether a model was trained on text marked with one of our keys (Sander et al., 2024)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import logsumexp
+
+from wiremark.errors import InputError
+from wiremark.keys.key import Key
+from wiremark.lab.finding import Finding
+from wiremark.marks.arrays import Bools, Ints, Words
+from wiremark.marks.keyed import KEY_BYTES, keyed_words, siphash
+from wiremark.marks.scores import UNINFORMED
+from wiremark.marks.window import WindowScheme, contexts_of, first_uses
+from wiremark.models.tokenizer import load_tokenizer
+
+# How much of the mark a model has learned is unknown, so the test bets on each of these shares.
+_LEARNED_SHARES = 0.5 ** np.arange(8)
+
+
+def probe_replies(key: Key, replies: Sequence[str], marked: Sequence[str] = ()) -> Finding:
+    """Test a suspect's replies to prompts that hold no marked text.
+
+    If you have the `marked` texts that it may have learned from, only their contexts are counted.
+    """
+    scheme = _window_scheme(key)
+    contexts, tokens = _windows(scheme, _encoded(key, replies))
+    if marked:
+        taught, _ = _windows(scheme, _encoded(key, marked))
+        known = np.isin(_names(contexts), _names(taught))
+        contexts, tokens = contexts[known], tokens[known]
+    fresh = first_uses(keyed_words(_names(contexts), tokens))
+    return _weigh(scheme, contexts, tokens, fresh)
+
+
+def probe_predictions(key: Key, marked: Sequence[str], predict: Callable[[Ints], Ints]) -> Finding:
+    """Test what a suspect would write next at each point of the `marked` texts.
+
+    `predict(ids)[i]` is its likeliest token after `ids[: i + 1]`, in the key's vocabulary.
+    """
+    scheme = _window_scheme(key)
+    width = scheme.source.width
+    texts = _encoded(key, marked)
+    contexts, _ = _windows(scheme, texts)
+    guesses = [np.asarray(predict(ids), np.int64) for ids in texts]
+    if any(guess.shape != ids.shape for guess, ids in zip(guesses, texts, strict=True)):
+        raise InputError("`predict` must return one token id for each id that it is given.")
+    tokens = np.concatenate([guess[width - 1 : -1] for guess in guesses])
+    # After a context's first use an innocent model may copy the marked token that followed it.
+    return _weigh(scheme, contexts, tokens, first_uses(_names(contexts)))
+
+
+def _window_scheme(key: Key) -> WindowScheme:
+    scheme = key.mark
+    # The test needs each distinct context to bring fresh values. Unigram has no context, and
+    # engines let different contexts share a seed.
+    if not isinstance(scheme, WindowScheme) or key.engine or not scheme.source.width:
+        raise InputError(
+            f"The key “{key.name}” cannot show what a model was trained on. Use a gumbel, kgw or "
+            "synthid key made by wiremark."
+        )
+    return scheme
+
+
+def _encoded(key: Key, texts: Sequence[str]) -> list[Ints]:
+    if isinstance(texts, str) or not texts:
+        raise InputError("Give the texts as a list of one or more strings.")
+    return list(map(load_tokenizer(key.tokenizers[0]).encode, texts))
+
+
+def _windows(scheme: WindowScheme, texts: Sequence[Ints]) -> tuple[Ints, Ints]:
+    """Every context [n, width] in the texts, and the token [n] after each."""
+    width = scheme.source.width
+    contexts = np.concatenate([contexts_of(ids, width) for ids in texts])
+    return contexts, np.concatenate([ids[width:] for ids in texts])
+
+
+def _names(contexts: Ints) -> Words:
+    return siphash(bytes(KEY_BYTES), contexts)
+
+
+def _weigh(scheme: WindowScheme, contexts: Ints, tokens: Ints, counted: Bools) -> Finding:
+    """A mean of likelihood ratios, which stays valid though marked text chose the contexts."""
+    contexts, tokens, law = contexts[counted], tokens[counted], scheme.family.law
+    levels = scheme.family.levels(
+        scheme.source.values(scheme.source.seeds(contexts, tokens), tokens)
+    )
+    ratios = law.marked_under(UNINFORMED)[0] / np.maximum(law.null, 1e-300)
+    bets = np.log1p(np.outer(_LEARNED_SHARES, ratios - 1)) @ np.bincount(levels, None, len(ratios))
+    return Finding.of(float(logsumexp(bets, b=1 / len(bets))), len(tokens))
