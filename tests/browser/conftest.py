@@ -1,0 +1,64 @@
+"""One home, one daemon and one of each browser serve every test in this folder."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.browser.browsers import Chromium, Firefox
+from tests.browser.site import Site
+from wiremark.keys import store
+from wiremark.server import launcher
+
+
+@pytest.fixture(scope="package", autouse=True)
+def browser_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WIREMARK_HOME", str(tmp_path_factory.mktemp("browser-home")))
+        yield
+        launcher.stop()
+
+
+@pytest.fixture(scope="package")
+def own_key(browser_home):
+    return store.own_key()
+
+
+@pytest.fixture
+def daemon(own_key):
+    """The address of the running daemon."""
+    return launcher.connect()
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    with closing(Site(tmp_path_factory.mktemp("site"))) as site:
+        yield site
+
+
+@pytest.fixture(scope="package")
+def chromium(browser_home, site, tmp_path_factory):
+    with closing(Chromium(tmp_path_factory.mktemp("chromium"), site)) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def firefox(browser_home, site, tmp_path_factory):
+    with closing(Firefox(tmp_path_factory.mktemp("firefox"), site)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_app(chromium, daemon):
+    """`open_app("class")` is that page of the app, signed in, as a Playwright page."""
+    pages, errors = [], []
+
+    def open_page(name="check"):
+        pages.append(page := chromium.context.new_page())
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(launcher.link(name))
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not errors

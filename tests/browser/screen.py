@@ -1,0 +1,52 @@
+"""A real X display, with a real pointer and keyboard."""
+
+import os
+import subprocess
+import time
+
+WIDTH, HEIGHT = 1280, 900
+
+
+def wait_for(condition, seconds=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Nothing came of {condition.__qualname__} in {seconds} s.")
+        time.sleep(0.05)
+    return value
+
+
+class Screen:
+    def __init__(self):
+        self._server = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        display = f":{int(self._server.stdout.readline())}"
+        self.environment = {**os.environ, "DISPLAY": display}
+        self.environment.pop("WAYLAND_DISPLAY", None)
+
+    def close(self):
+        self._server.terminate()
+        self._server.communicate()
+
+    def xdotool(self, *words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True).stdout
+
+    def click(self, x, y, button=1):
+        self.xdotool("mousemove", round(x), round(y), "click", button)
+
+    def press(self, *keys):
+        self.xdotool("key", *keys)
+
+    def windows(self):
+        return set(self.xdotool("search", "--onlyvisible", "--name", "").split())
+
+    def opening(self, action):
+        """Do `action`, and wait for the menu or prompt that it opens."""
+        before = self.windows()
+        action()
+        return wait_for(lambda: self.windows() - before)
