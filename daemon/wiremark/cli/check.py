@@ -1,20 +1,24 @@
 """wiremark check"""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wiremark.cli.common import AsJson, KeyNames, describe, new_app, print_json
 from wiremark.errors import InputError
 
+if TYPE_CHECKING:
+    from wiremark.documents import Document
+
 app = new_app()
 
 
 @app.command()
 def check(
-    sources: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, or - for input.")],
+    sources: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders, or -.")],
     key: KeyNames = None,
     prompt: Annotated[str | None, typer.Option(help="The question that the text answers.")] = None,
     assistant: Annotated[str | None, typer.Option(help="The model that weighs tokens.")] = None,
@@ -26,15 +30,15 @@ def check(
     piped = sys.stdin.buffer.read() if "-" in sources else b""
 
     from wiremark.detect.detector import Detector
-    from wiremark.documents import read_text
     from wiremark.keys.store import checking_keys
 
     detector = Detector(checking_keys(key or ()), None if keys_only else assistant or ...)
     failed = False
-    for source in sources:
+    for source, document in _documents(sources, piped):
         try:
-            name, content = ("input.txt", piped) if source == "-" else (source, _read(source))
-            report = detector.check(read_text(name, content), prompt)
+            if document.error:
+                raise InputError(document.error)
+            report = detector.check(document.text, prompt)
         except InputError as error:
             failed = True
             print(f"wiremark: {source}: not checked. {error}", file=sys.stderr)
@@ -48,10 +52,15 @@ def check(
     raise typer.Exit(2 if failed else 0)
 
 
-def _read(source: str) -> bytes:
-    if Path(source).is_dir():
-        raise InputError("It is a folder. Use `wiremark class` to check all that it holds.")
-    try:
-        return Path(source).read_bytes()
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Check the path.") from error
+def _documents(sources: list[str], piped: bytes) -> Iterator[tuple[str, "Document"]]:
+    """Each text, under a name that begins with the path as it was typed."""
+    from wiremark.documents import Document, File, files_at, read_documents
+
+    for source in sources:
+        try:
+            files = [File.holding("-", piped)] if source == "-" else files_at(Path(source))
+            for document in read_documents(files):
+                within = document.source.removeprefix(document.path[0])
+                yield source.rstrip("/") + within, document
+        except InputError as error:
+            yield source, Document((source,), error=str(error))

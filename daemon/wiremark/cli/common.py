@@ -45,7 +45,7 @@ def describe(report: "Report") -> str:
         more = f" and {len(names) - 3} more" if names[3:] else ""
         blocks.append(_block("", [f"Not checked: {', '.join(names[:3])}{more}. --json says why."]))
     if report.likeness:
-        blocks.append(_block(report.likeness.headline, report.likeness.explanation))
+        blocks.append(_block(report.likeness.headline, [report.likeness.explanation]))
     return "\n".join(blocks)
 
 
