@@ -2,8 +2,10 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from wiremark.errors import InputError, UnavailableError
+from wiremark.models.progress import OnProgress, Progress, silently
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -25,18 +27,40 @@ def local_file(model: str, name: str) -> Path | None:
     return Path(cached) if isinstance(cached, str) else None
 
 
-def fetch(model: str, name: str) -> Path:
+def fetch(model: str, name: str, on_progress: OnProgress = silently) -> Path:
     """The file, downloaded only if it is not here yet."""
-    if path := local_file(model, name):
+    if path := fetch_optional(model, name, on_progress):
         return path
-    if Path(model).is_dir():
-        raise InputError(f"The folder {model} has no {name}. Give the model's own folder.")
+    raise InputError(f"{model} has no {name}. Give a model's own id or folder.")
+
+
+def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) -> Path | None:
+    """The file, or None if the model has none of that name."""
+    if (path := local_file(model, name)) or Path(model).is_dir():
+        return path
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        return Path(hf_hub_download(model, name))
+        return Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
+    except errors.RemoteEntryNotFoundError:
+        return None
     except (OSError, errors.EntryNotFoundError) as error:
         raise UnavailableError(
             f"Could not download {name} of {model}. Check the name and the network; a gated model "
             "needs `hf auth login`. A folder that holds the model's files works too."
         ) from error
+
+
+def _reporter(on_progress: OnProgress) -> Any:
+    """The hub tells of its progress only to a progress bar, so this is one that draws nothing."""
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(total=options["total"], initial=options["initial"], disable=True)
+
+        def update(self, more: int = 1) -> None:
+            self.n += more
+            on_progress(Progress("download", self.n, self.total or self.n))
+
+    return Reporter

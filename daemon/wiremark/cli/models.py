@@ -1,0 +1,97 @@
+"""wiremark models"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wiremark.cli.common import AsJson, new_app, print_json
+
+if TYPE_CHECKING:
+    from wiremark.models.progress import OnProgress, Progress
+
+app = new_app()
+
+ModelName = Annotated[str, typer.Argument(help="A Hugging Face id, or a model's folder.")]
+
+
+@app.callback()
+def models() -> None:
+    """List, add and remove drafting models."""
+
+
+@app.command("list")
+def list_models(as_json: AsJson = False) -> None:
+    """Show the models on this computer, and the room that each takes."""
+    from wiremark.models import library
+    from wiremark.models.defaults import default_model
+
+    default = default_model()
+    sizes = {found.model: library.size(found.model) for found in library.installed()}
+    for model in sorted({*sizes, default}):
+        size = sizes.get(model)
+        if as_json:
+            print_json({"model": model, "bytes": size, "default": model == default})
+        else:
+            shown = "not yet fetched" if size is None else _megabytes(size)
+            print(f"{shown:>15}  {model}{'  (default)' if model == default else ''}")
+
+
+@app.command()
+def add(
+    model: ModelName,
+    default: Annotated[bool, typer.Option("--default", help="Draft with it from now on.")] = False,
+) -> None:
+    """Fetch a Llama, Mistral, Qwen2 or Qwen3 model, and make it ready to draft."""
+    from wiremark.models import library
+    from wiremark.models.defaults import choose_default
+
+    with showing_progress(model) as on_progress:
+        name = library.install(model, on_progress).model
+    if default:
+        choose_default(name)
+    usage = "It is your default." if default else f"Draft with it by adding --model {name}"
+    print(f"{name} is ready, and takes {_megabytes(library.size(name))}. {usage}")
+
+
+@app.command()
+def remove(model: ModelName) -> None:
+    """Delete a model's converted copy. Its drafts can still be checked."""
+    from wiremark.models import library
+
+    library.remove(model)
+    print(f"Removed {model}. Its drafts can still be checked.")
+
+
+@contextmanager
+def showing_progress(model: str) -> Iterator["OnProgress"]:
+    """Tells of each slow stage on standard error: in a line and, at a terminal, with a bar."""
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    bars = Bars(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    task, current = bars.add_task(""), None
+
+    def show(progress: "Progress") -> None:
+        nonlocal current
+        if current != (progress.stage, progress.total):
+            current = progress.stage, progress.total
+            if progress.stage == "download":
+                print(f"Downloading {model}: {_megabytes(progress.total)}", file=sys.stderr)
+            else:
+                print(f"Converting {model} for this computer, once only", file=sys.stderr)
+            bars.reset(task)
+            bars.start()
+        bars.update(task, completed=progress.done, total=progress.total)
+
+    try:
+        yield show
+    finally:
+        if current and not bars.disable:
+            bars.stop()
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"

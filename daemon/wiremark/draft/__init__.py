@@ -1,0 +1,1 @@
+"""Prompt in, watermarked text out."""

@@ -1,0 +1,103 @@
+"""Drafting with a local model."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Unpack
+
+from wiremark.draft.reply import Reply
+from wiremark.draft.request import Draft, Options, Request
+from wiremark.draft.self_check import self_check
+from wiremark.errors import InputError
+from wiremark.models.chat import Messages
+from wiremark.models.defaults import default_model
+from wiremark.models.library import full_name
+from wiremark.models.model import load_model
+from wiremark.models.progress import OnProgress, silently
+
+__all__ = ["Draft", "Drafter", "Request", "Stream"]
+
+
+class Stream:
+    """A draft being written: pieces of its text and then, last, the Draft."""
+
+    def __init__(self, reply: Reply) -> None:
+        self._reply = reply
+        self._items = _unfold(reply)
+
+    def __iter__(self) -> "Stream":
+        return self
+
+    def __next__(self) -> str | Draft:
+        return next(self._items)
+
+    def cancel(self) -> None:
+        """Stop the writing, from any thread. The Draft then holds what was written."""
+        self._reply.cancelled = True
+
+    __del__ = cancel
+
+    def finish(self, on_text: Callable[[str], object] | None = None) -> Draft:
+        """Wait for the Draft."""
+        try:
+            while isinstance(item := next(self), str):
+                if on_text:
+                    on_text(item)
+            return item
+        finally:
+            self.cancel()
+
+
+def _unfold(reply: Reply) -> Iterator[str | Draft]:
+    pieces = []
+    for piece in reply.pieces():
+        pieces.append(piece)
+        yield piece
+    text = "".join(pieces)
+    report, note = self_check(text, reply.request.key, reply.finish_reason)
+    yield Draft(text, reply.token_ids, report, reply.finish_reason, len(reply.prompt_ids), note)
+
+
+class Drafter:
+    """Cheap to make: its model is loaded at the first draft, and shared in the process.
+
+    Drafts that are under way together, from any threads, are written as one batch.
+    """
+
+    def __init__(
+        self, model: str | Path | None = None, *, on_progress: OnProgress = silently
+    ) -> None:
+        self.model = full_name(model or default_model())
+        self._on_progress = on_progress
+
+    def draft(
+        self,
+        prompt: str | Messages,
+        *,
+        on_text: Callable[[str], object] | None = None,
+        **options: Unpack[Options],
+    ) -> Draft:
+        """The options are those of `Request`. `on_text` is given the text as it is written."""
+        return self.stream(prompt, **options).finish(on_text)
+
+    def stream(self, prompt: str | Messages, **options: Unpack[Options]) -> Stream:
+        return self.stream_many([Request(prompt, **options)])[0]
+
+    def draft_many(self, requests: Iterable[Request]) -> list[Draft]:
+        streams = self.stream_many(requests)
+        try:
+            return [stream.finish() for stream in streams]
+        finally:
+            for stream in streams:
+                stream.cancel()
+
+    def stream_many(self, requests: Iterable[Request]) -> list[Stream]:
+        model = load_model(self.model, self._on_progress)
+        replies = [Reply(model, request) for request in requests]
+        for key in {reply.request.key for reply in replies}:
+            if key and not key.covers(self.model):
+                raise InputError(
+                    f"The key {key.name!r} reads other models' tokens, so it would not find this "
+                    f"draft. Draft and check with key.following({self.model!r})."
+                )
+        model.batcher.submit(*replies)
+        return [Stream(reply) for reply in replies]

@@ -1,0 +1,85 @@
+"""What a writer asks for, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypedDict
+
+from wiremark.detect.report import Report
+from wiremark.errors import InputError
+from wiremark.keys.key import Key
+from wiremark.marks.scheme import Sampler
+from wiremark.models.chat import Messages
+
+FinishReason = Literal["stop", "length", "cancelled"]
+
+# Colder than this, a model nearly always writes its likeliest token.
+COLDEST_MARKED = 0.1
+NARROWEST_MARKED = 0.1
+HOTTEST = 2.0
+
+
+class Options(TypedDict, total=False):
+    """The keywords of a Request."""
+
+    key: Key | None
+    max_tokens: int | None
+    temperature: float
+    top_p: float
+    message: bytes | None
+    stop: Sequence[str]
+    seed: int | None
+    sampler: Sampler | None
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str | Messages = field(repr=False)
+    _: KW_ONLY
+    key: Key | None = None  # None drafts without a mark
+    max_tokens: int | None = None  # None runs until the model stops or its context is full
+    temperature: float = 0.7
+    top_p: float = 1.0
+    message: bytes | None = None  # for schemes that carry one
+    stop: Sequence[str] = ()  # the draft ends before the first of these
+    seed: int | None = None
+    sampler: Sampler | None = None  # replaces the key's, for experiments
+
+    def __post_init__(self) -> None:
+        if not any(str(message.get("content") or "").strip() for message in self.messages):
+            raise InputError("The prompt is empty. Say what to write.")
+        if self.max_tokens is not None and self.max_tokens < 1:
+            raise InputError("A draft needs at least one token. Raise max tokens.")
+        if not 0 <= self.temperature <= HOTTEST:
+            raise InputError(f"The temperature must be from 0 to {HOTTEST:g}. Try 0.7.")
+        if not 0 < self.top_p <= 1:
+            raise InputError("Top-p must be above 0 and at most 1. Try 1.")
+        if self.key and (self.temperature < COLDEST_MARKED or self.top_p < NARROWEST_MARKED):
+            raise InputError(
+                f"At temperature {self.temperature:g} and top-p {self.top_p:g} the model has next "
+                "to no choice of words, and a mark lives in those choices. Use temperature 0.7 "
+                "and top-p 1, or draft without a watermark."
+            )
+        if self.message is not None and not (self.key and self.key.mark.carries_message):
+            raise InputError(
+                "Only some keys can carry a message. Make one with the scheme mpac, codeip or "
+                "three-bricks, or leave the message out."
+            )
+
+    @property
+    def messages(self) -> Messages:
+        if isinstance(self.prompt, str):
+            return [{"role": "user", "content": self.prompt}]
+        return self.prompt
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str = field(repr=False)
+    token_ids: list[int] = field(repr=False)
+    report: Report | None  # a keys-only check under the draft's key; None if unmarked or blank
+    finish_reason: FinishReason
+    prompt_tokens: int
+    note: str  # whether the mark can be found, and what to do if not
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"report": self.report and self.report.to_dict()}

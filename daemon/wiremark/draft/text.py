@@ -1,0 +1,39 @@
+"""Tokens into text, as they come."""
+
+import codecs
+from collections.abc import Sequence
+
+from wiremark.models.tokenizer import Tokenizer
+
+
+class GrowingText:
+    """Holds back half-written characters, and whatever may turn out to start a stop string."""
+
+    def __init__(self, tokenizer: Tokenizer, stops: Sequence[str]) -> None:
+        self._tokenizer = tokenizer
+        self._stops = [stop for stop in ([stops] if isinstance(stops, str) else stops) if stop]
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._held = ""
+        self._begun = False
+        self.stopped = False
+
+    def add(self, token: int) -> str:
+        """The text that this token makes certain."""
+        piece = self._tokenizer.pieces[token]
+        # SentencePiece writes a space before the first word, which is no part of the text.
+        if not self._begun and not self._tokenizer.decode([token]).startswith(" "):
+            piece = piece.removeprefix(b" ")
+        self._begun = True
+        text = self._held + self._decoder.decode(piece)
+        if found := [text.index(stop) for stop in self._stops if stop in text]:
+            self.stopped, self._held = True, ""
+            return text[: min(found)]
+        certain = next((at for at in range(len(text)) if self._may_stop(text[at:])), len(text))
+        self._held = text[certain:]
+        return text[:certain]
+
+    def rest(self) -> str:
+        return self._held
+
+    def _may_stop(self, ending: str) -> bool:
+        return any(stop.startswith(ending) for stop in self._stops)

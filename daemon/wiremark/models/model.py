@@ -1,0 +1,98 @@
+"""Language models, loaded once for the whole process."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wiremark.errors import InputError
+from wiremark.marks.arrays import Ints
+from wiremark.models import library
+from wiremark.models.batcher import Batcher
+from wiremark.models.chat import Messages, chat_ids
+from wiremark.models.library import Manifest
+from wiremark.models.network import CHUNK, Cache, Logits, Network
+from wiremark.models.predictions import Predictions, summarise
+from wiremark.models.progress import OnProgress, silently
+from wiremark.models.providers import CPU
+from wiremark.models.tokenizer import load_tokenizer
+
+# A long text is scored in windows, so that time grows in line with its length.
+_WINDOW = 2048
+
+
+class Model:
+    """Safe to use from several threads at once."""
+
+    def __init__(self, manifest: Manifest, network: Network) -> None:
+        self.manifest, self.network = manifest, network
+        self.name = manifest.model
+        self.context = manifest.architecture.context
+        self.tokenizer = load_tokenizer(manifest.model)
+        # Many models pad their logits with ids that stand for no token.
+        self.width = min(manifest.architecture.vocab_size, len(self.tokenizer.pieces))
+        self.batcher = Batcher(network)
+
+    def chat_ids(self, messages: Messages) -> Ints:
+        """The ids of a conversation, up to where the model's reply starts."""
+        return chat_ids(self.manifest, self.tokenizer, messages)
+
+    def logits(self, ids: Ints, start: int = 1) -> Logits:
+        """[len(ids) - start, width]: row i is what the model expected for `ids[start + i]`."""
+        parts = [logits.copy() for logits, _ in self._score(ids, start)]
+        return np.concatenate([np.empty((0, self.width), np.float32), *parts])
+
+    def predict(
+        self, ids: Ints, start: int = 1, temperature: float = 1.0, top: int = 8
+    ) -> Predictions:
+        """What the model expected for each of `ids[start:]`."""
+        nothing = np.empty(0), np.empty(0), np.empty((0, top), np.int64), np.empty((0, top))
+        parts = [summarise(*scored, temperature, top) for scored in self._score(ids, start)]
+        return Predictions(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    def _score(self, ids: Ints | Sequence[int], start: int) -> Iterator[tuple[Logits, Ints]]:
+        """Chunks of logits, each with the tokens that came in those places."""
+        if start < 1:
+            raise InputError("The first token has nothing before it. Start from 1 or later.")
+        ids, window = np.asarray(ids, np.int64), min(_WINDOW, self.context)
+        tokens: list[int] = ids.tolist()
+        cache = Cache(self.network, length=min(len(ids), window))
+        # Each window opens with the prompt and then the latest text, as far as they fit.
+        opening = min(start - 1, window // 2)
+        place = start - 1
+        while place < len(ids) - 1:
+            lead = tokens[:opening] + tokens[max(opening, place - window // 16) : place]
+            if unread := lead[cache.recall(lead, 0) :]:
+                cache.read(unread)
+            end = min(len(ids) - 1, place + window - len(lead))
+            for first in range(place, end, CHUNK):
+                chunk = tokens[first : min(first + CHUNK, end)]
+                logits = cache.run([chunk], keep=len(chunk))
+                yield logits[0, :, : self.width], ids[first + 1 : first + 1 + len(chunk)]
+            place = end
+
+
+_loaded: dict[str, Model] = {}
+_loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+def load_model(model: str, on_progress: OnProgress = silently) -> Model:
+    """A hub model or a folder, first downloaded and exported if need be. It prints nothing."""
+    name = library.full_name(model)
+    with _loading[name]:
+        if (loaded := _loaded.get(name)) is None:
+            manifest = library.install(name, on_progress)
+            network = Network(library.folder(name), manifest.architecture, CPU)
+            loaded = _loaded[name] = Model(manifest, network)
+        return loaded
+
+
+def is_ready(model: str) -> bool:
+    """Whether the model can be loaded with no download or export."""
+    return library.manifest(model) is not None
+
+
+def release_models() -> None:
+    """Free the models' memory. Work in progress keeps its model until it ends."""
+    _loaded.clear()

@@ -1,0 +1,84 @@
+"""A model's safetensors weights, copied into the one file that its ONNX graphs read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that safetensors asks it for)
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper
+from safetensors import SafetensorError, safe_open
+
+from wiremark.errors import InputError
+
+_PAGE = 4096
+_ROWS_AT_ONCE = 512
+
+
+class Checkpoint:
+    """Tensors by name, from one safetensors file or several."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._files: dict[str, Any] = {}
+        for path in paths:
+            try:
+                file: Any = safe_open(path, "numpy")
+            except SafetensorError:
+                raise InputError(f"{path} is damaged. Delete it and fetch it again.") from None
+            self._files |= dict.fromkeys(file.keys(), file)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._files:
+            raise InputError(f"The model's weights lack {name}. Fetch the whole model again.")
+        tensor: NDArray[Any] = self._files[name].get_tensor(name)
+        return tensor
+
+
+def quantise(matrix: NDArray[Any], block: int) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+    """Bytes [rows, blocks, block] around 128, and a scale [rows, blocks] for each block."""
+    blocks = matrix.reshape(len(matrix), -1, block)
+    codes = np.empty(blocks.shape, np.uint8)
+    scales = np.empty(blocks.shape[:2], np.float32)
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        part = blocks[rows].astype(np.float32)
+        scales[rows] = np.maximum(np.abs(part).max(axis=2) / 127, 1e-12)
+        codes[rows] = np.rint(part / scales[rows, :, None]) + 128
+    return codes, scales
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Where a tensor lies in the weights file."""
+
+    location: str
+    offset: int
+    length: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    def initializer(self, name: str) -> TensorProto:
+        kind = helper.np_dtype_to_tensor_dtype(self.dtype)
+        tensor = TensorProto(
+            name=name, dims=self.shape, data_type=kind, data_location=TensorProto.EXTERNAL
+        )
+        for field in ("location", "offset", "length"):
+            tensor.external_data.add(key=field, value=str(getattr(self, field)))
+        return tensor
+
+
+def appender(file: BinaryIO) -> Callable[[NDArray[Any]], Stored]:
+    """Writes each tensor at the start of a page, from where it can be mapped into memory."""
+
+    def append(tensor: NDArray[Any]) -> Stored:
+        file.write(bytes(-file.tell() % _PAGE))
+        offset = file.tell()
+        file.write(np.ascontiguousarray(tensor).data)
+        return Stored(Path(file.name).name, offset, tensor.nbytes, tensor.dtype, tensor.shape)
+
+    return append
