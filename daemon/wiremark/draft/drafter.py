@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Unpack
 
+from wiremark import record
 from wiremark.draft.reply import Reply
 from wiremark.draft.request import Draft, Options, Request
 from wiremark.draft.self_check import self_check
@@ -20,9 +21,9 @@ __all__ = ["Draft", "Drafter", "Request", "Stream"]
 class Stream:
     """A draft being written: pieces of its text and then, last, the Draft."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: Reply, use_record: bool) -> None:
         self._reply = reply
-        self._items = _unfold(reply)
+        self._items = _unfold(reply, use_record)
 
     def __iter__(self) -> "Stream":
         return self
@@ -47,12 +48,14 @@ class Stream:
             self.cancel()
 
 
-def _unfold(reply: Reply) -> Iterator[str | Draft]:
+def _unfold(reply: Reply, use_record: bool) -> Iterator[str | Draft]:
     pieces = []
     for piece in reply.pieces():
         pieces.append(piece)
         yield piece
     text = "".join(pieces)
+    if use_record and reply.finish_reason != "cancelled":
+        record.remember(text)
     report, note = self_check(text, reply.request.key, reply.finish_reason)
     yield Draft(text, reply.token_ids, report, reply.finish_reason, len(reply.prompt_ids), note)
 
@@ -64,9 +67,14 @@ class Drafter:
     """
 
     def __init__(
-        self, model: str | Path | None = None, *, on_progress: OnProgress = silently
+        self,
+        model: str | Path | None = None,
+        *,
+        use_record: bool = True,
+        on_progress: OnProgress = silently,
     ) -> None:
         self.model = full_name(model or default_model())
+        self._use_record = use_record
         self._on_progress = on_progress
 
     def draft(
@@ -100,4 +108,4 @@ class Drafter:
                     f"draft. Draft and check with key.following({self.model!r})."
                 )
         model.batcher.submit(*replies)
-        return [Stream(reply) for reply in replies]
+        return [Stream(reply, self._use_record) for reply in replies]

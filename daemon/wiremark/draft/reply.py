@@ -1,6 +1,6 @@
 """One reply, from its first token to its last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from queue import SimpleQueue
 
 import numpy as np
@@ -9,7 +9,8 @@ from wiremark.draft.choices import choices_after
 from wiremark.draft.request import FinishReason, Request
 from wiremark.draft.text import GrowingText
 from wiremark.errors import InputError
-from wiremark.marks.scheme import Occasion, unmarked_sampler
+from wiremark.marks.scheme import Choices, Occasion, unmarked_sampler
+from wiremark.marks.search import Room, Searcher, SearchingScheme
 from wiremark.models.model import Model
 from wiremark.models.network import Logits
 
@@ -33,19 +34,37 @@ class Reply:
         self._written = np.empty(min(room, request.max_tokens or room), np.int64)
         self._text = GrowingText(model.tokenizer, request.stop)
         self._outbox: SimpleQueue[str | Exception | None] = SimpleQueue()
-        rng = np.random.default_rng(None if request.seed is None else request.seed % 2**64)
-        if request.sampler or not request.key:
-            self._sample = request.sampler or unmarked_sampler(rng)
-        else:
-            occasion = Occasion(rng, model.tokenizer, request.message)
-            self._sample = request.key.mark.sampler(occasion)
+        # Each branch's tokens beyond those that all branches share.
+        self._tails: list[list[int]] = [[]]
+        self._search = self._searcher()
 
-    def advance(self, logits: Logits) -> int | None:
-        written, request = self._written[: len(self.token_ids)], self.request
-        logits = logits[: self.model.width]
-        choices = choices_after(written, logits, request.temperature, request.top_p)
-        token = int(self._sample(self.token_ids, choices))
-        return token if self._write(token) else None
+    def _searcher(self) -> Searcher:
+        request = self.request
+        rng = np.random.default_rng(None if request.seed is None else request.seed % 2**64)
+        sample = request.sampler or unmarked_sampler(rng)
+        if request.key and not request.sampler:
+            mark = request.key.mark
+            occasion = Occasion(rng, self.model.tokenizer, request.message)
+            if isinstance(mark, SearchingScheme):
+                room = Room(mark.width, len(self._written), self.model.manifest.end_ids)
+                return mark.searcher(occasion, room)
+            sample = mark.sampler(occasion)
+        return lambda choices: [(0, int(sample(self.token_ids, choices[0])))]
+
+    def advance(self, logits: Sequence[Logits]) -> list[tuple[int, int]]:
+        branches = self._search([*map(self._choices, self._tails, logits)])
+        self._tails = [[*self._tails[parent], token] for parent, token in branches]
+        while all(tail and tail[0] == self._tails[0][0] for tail in self._tails):
+            agreed, *_ = [tail.pop(0) for tail in self._tails]
+            if not self._write(agreed):
+                return []
+        return branches
+
+    def _choices(self, tail: list[int], logits: Logits) -> Choices:
+        length, request = len(self.token_ids) + len(tail), self.request
+        self._written[len(self.token_ids) : length] = tail
+        real = logits[: self.model.width]
+        return choices_after(self._written[:length], real, request.temperature, request.top_p)
 
     def _write(self, token: int) -> bool:
         """Whether the reply goes on after this token."""

@@ -18,7 +18,7 @@ def self_check(text: str, key: Key | None, reason: FinishReason) -> tuple[Report
     """Keys alone are used, as anyone who holds the key could."""
     if key is None:
         return None, "This draft carries no watermark."
-    report = Detector([key], assistant=None).check(text) if text.strip() else None
+    report = Detector([key], assistant=None, use_record=False).check(text) if text.strip() else None
     if report and report.verdict == "found":
         return report, f"The mark in this draft can be found with the key “{key.name}”."
     return report, f"The mark in this draft is too faint to be found. {_REMEDIES[reason]}"

@@ -5,13 +5,17 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Protocol
 
+import psutil
+
 from wiremark.models.network import CHUNK, Cache, Logits, Network
 
 MOST_ROWS = 16
+_SHARE_OF_MEMORY = 0.25
+_USUAL_REPLY = 512
 
 
 class Job(Protocol):
-    """One reply. Its methods are called on the batcher's thread."""
+    """One reply, which may try several branches side by side. The batcher's thread calls it."""
 
     @property
     def prompt_ids(self) -> Sequence[int]: ...
@@ -23,24 +27,28 @@ class Job(Protocol):
     def repeatable(self) -> bool:
         """Whether to read the whole prompt afresh, as rounding differs after a reused start."""
 
-    def advance(self, logits: Logits) -> int | None:
-        """The next token, or None if the reply is over."""
+    def advance(self, logits: Sequence[Logits]) -> list[tuple[int, int]]:
+        """From each branch's logits, the next branches as (parent, token); none at the end."""
 
     def finish(self, error: Exception | None = None) -> None:
         """Called once, last."""
 
 
 class Batcher:
-    """Job i is written in row i of the cache. Rows beyond those keep finished replies for reuse."""
+    """Branches fill the cache's first rows. The rows after them keep old replies for reuse."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._cache = Cache(network)
+        self._budget = _SHARE_OF_MEMORY * psutil.virtual_memory().total
         self._waiting: deque[Job] = deque()
-        self._writing: list[Job] = []
-        self._next_ids: list[int] = []
         self._lock = threading.Lock()
         self._working = False
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._cache = Cache(self._network)
+        self._rows: dict[Job, list[int]] = {}
+        self._next_ids: list[int] = []
 
     def submit(self, *jobs: Job) -> None:
         with self._lock:
@@ -52,48 +60,77 @@ class Batcher:
     def _work(self) -> None:
         while self._has_work():
             try:
-                while self._waiting and len(self._writing) < MOST_ROWS:
+                while self._waiting and len(self._next_ids) < self._room_beside(self._waiting[0]):
                     self._admit(self._waiting.popleft())
-                if self._writing:
-                    self._step()
+                if self._rows:
+                    logits = self._cache.run([[token] for token in self._next_ids])
+                    self._advance(dict(enumerate(logits[:, 0])))
             except Exception as error:  # the runtime's own, which leaves the cache in doubt
-                for job in self._writing:
+                for job in self._rows:
                     job.finish(error)
-                self._writing, self._next_ids, self._cache = [], [], Cache(self._network)
+                self._start_afresh()
 
     def _has_work(self) -> bool:
+        if not self._rows and self._cache.bytes > self._budget:
+            self._start_afresh()
         with self._lock:
-            self._working = bool(self._waiting or self._writing)
+            self._working = bool(self._waiting or self._rows)
             return self._working
 
+    def _room_beside(self, newcomer: Job) -> int:
+        """How many rows may be written at once, were this job among them."""
+        longest = max(len(job.prompt_ids) for job in (newcomer, *self._rows)) + _USUAL_REPLY
+        return min(max(int(self._budget / (longest * self._network.token_bytes)), 1), MOST_ROWS)
+
     def _admit(self, job: Job) -> None:
-        row, ids = len(self._writing), job.prompt_ids
-        self._writing.append(job)
+        row, ids = len(self._next_ids), job.prompt_ids
+        self._rows[job] = [row]
         self._next_ids.append(0)
-        self._cache.reserve(min(row + 1 + len(self._waiting), MOST_ROWS), len(ids))
+        self._cache.reserve(min(row + 1 + len(self._waiting), self._room_beside(job)), len(ids))
         known = self._cache.recall([] if job.repeatable else ids[:-1], row)
         for first in range(known, len(ids), CHUNK):
             logits = self._cache.run([ids[first : first + CHUNK]], row)
             if job.cancelled:
                 break
-        self._advance(row, logits[0, 0])
+        self._advance({row: logits[0, 0]})
 
-    def _step(self) -> None:
-        logits = self._cache.run([[token] for token in self._next_ids])
-        for row in reversed(range(len(logits))):
-            self._advance(row, logits[row, 0])
-
-    def _advance(self, row: int, logits: Logits) -> None:
-        job, failure = self._writing[row], None
-        try:
-            token = None if job.cancelled else job.advance(logits)
-        except Exception as error:  # one reply's fault must not end the others
-            token, failure = None, error
-        if token is not None:
+    def _advance(self, logits: dict[int, Logits]) -> None:
+        """Let each job whose rows have just been run choose its next branches."""
+        branches: list[tuple[Job, int, int]] = []
+        for job, rows in list(self._rows.items()):
+            if rows[0] in logits:
+                chosen = self._ask(job, [logits[row] for row in rows])
+                branches += [(job, rows[parent], token) for parent, token in chosen]
+            else:
+                branches += [(job, row, self._next_ids[row]) for row in rows]
+        seats = self._seat([parent for _, parent, _ in branches])
+        self._rows, self._next_ids = {}, [0] * len(seats)
+        for (job, _, token), row in zip(branches, seats, strict=True):
+            self._rows.setdefault(job, []).append(row)
             self._next_ids[row] = token
-            return
-        last = len(self._writing) - 1
-        self._cache.rearrange({row: last, last: row})
-        self._writing[row], self._next_ids[row] = self._writing[last], self._next_ids[last]
-        del self._writing[last], self._next_ids[last]
+
+    def _ask(self, job: Job, logits: list[Logits]) -> list[tuple[int, int]]:
+        failure = None
+        try:
+            if not job.cancelled and (chosen := job.advance(logits)):
+                return chosen
+        except Exception as error:  # one reply's fault must not end the others
+            failure = error
+        del self._rows[job]
         job.finish(failure)
+        return []
+
+    def _seat(self, parents: list[int]) -> list[int]:
+        """A row for each branch: its parent's if possible, so that little has to be copied."""
+        count = len(parents)
+        free = sorted(set(range(count)) - set(parents))
+        seats: list[int] = []
+        sources = {}
+        for parent in parents:
+            seats.append(parent if parent < count and parent not in seats else free.pop())
+            sources[seats[-1]] = parent
+            if parent >= count:
+                sources[parent] = seats[-1]
+        self._cache.reserve(count)
+        self._cache.rearrange(sources)
+        return seats

@@ -22,6 +22,8 @@ class Network:
     def __init__(self, folder: Path, shape: Architecture, provider: Provider) -> None:
         self.shape, self.provider = shape, provider
         self.session = provider.session(folder)
+        numbers = 2 * shape.num_hidden_layers * shape.num_key_value_heads * shape.head_dim
+        self.token_bytes = numbers * np.dtype(provider.precision).itemsize  # in the cache
 
 
 class Cache:
@@ -39,7 +41,11 @@ class Cache:
         self._logits = np.empty(0, network.provider.precision)
         self.reserve(rows, length)
 
-    def reserve(self, rows: int, length: int) -> None:
+    @property
+    def bytes(self) -> int:
+        return self._states.nbytes
+
+    def reserve(self, rows: int, length: int = 0) -> None:
         """Make room for `rows` rows of `length` tokens."""
         _, had_rows, _, capacity, _ = self._states.shape
         if rows <= had_rows and length <= capacity:
@@ -98,10 +104,10 @@ class Cache:
         """Give each row that is a key the content of the row that is its value, all at once."""
         moves = []
         for target, source in sources.items():
-            tokens = self.tokens[source]
-            span = slice(_shared_length(tokens, self.tokens[target]), len(tokens))
             if source != target:
                 self._unbind()
+                tokens = self.tokens[source]
+                span = slice(_shared_length(tokens, self.tokens[target]), len(tokens))
                 moves.append((target, list(tokens), span, self._states[:, source, :, span].copy()))
         for target, tokens, span, states in moves:
             self._states[:, target, :, span] = states
