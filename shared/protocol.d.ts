@@ -7,11 +7,68 @@ export type BrowserStatus = {
   registered: boolean;
 };
 
+export type ChatChunk = {
+  id: string;
+  created: number;
+  model: string;
+  usage: Usage | null;
+  object: "chat.completion.chunk";
+  choices: Array<ChunkChoice>;
+  wiremark: Extras;
+};
+
+export type ChatCompletion = {
+  id: string;
+  created: number;
+  model: string;
+  usage: Usage | null;
+  object: "chat.completion";
+  choices: Array<Choice>;
+};
+
+export type ChatMessage = {
+  role: "system" | "developer" | "user" | "assistant";
+  content: string | Array<TextPart>;
+};
+
+export type ChatRequest = {
+  model?: string | null;
+  messages: Array<ChatMessage>;
+  max_tokens?: number | null;
+  max_completion_tokens?: number | null;
+  temperature?: number | null;
+  top_p?: number | null;
+  n?: number | null;
+  seed?: number | null;
+  stop?: string | Array<string> | null;
+  stream?: boolean | null;
+  stream_options?: StreamOptions | null;
+  tool_choice?: "auto" | "none" | null;
+  response_format?: Record<string, "text"> | null;
+  logprobs?: false | null;
+  watermark?: boolean;
+  key?: string | null;
+  meter?: boolean;
+};
+
 export type CheckRequest = {
   text: string;
   prompt?: string | null;
   keys?: Array<string>;
   quick?: boolean;
+};
+
+export type Choice = {
+  index: number;
+  message: Delta;
+  finish_reason: "stop" | "length" | "cancelled";
+  wiremark: Extras;
+};
+
+export type ChunkChoice = {
+  index: number;
+  delta: Delta;
+  finish_reason: "stop" | "length" | "cancelled" | null;
 };
 
 export type Connect = {
@@ -25,6 +82,18 @@ export type Connected = {
   protocol: number;
 };
 
+export type Delta = {
+  role: "assistant" | null;
+  content: string;
+};
+
+export type Extras = {
+  progress: Preparation | null;
+  meter: Meter | null;
+  report: Report | null;
+  note: string | null;
+};
+
 export type Failed = {
   kind: "failed";
   message: string;
@@ -33,6 +102,8 @@ export type Failed = {
 export type Fault = {
   message: string;
   type: string;
+  param: null;
+  code: null;
 };
 
 export type FileText = {
@@ -75,6 +146,24 @@ export type LinkRequest = {
   page?: "check" | "draft" | "class" | "keys" | "setup";
 };
 
+export type Meter = {
+  p_value: number;
+  verdict: "found" | "weak" | "none" | "too_short";
+};
+
+export type ModelCard = {
+  id: string;
+  object: "model";
+  created: number;
+  owned_by: string;
+  ready: boolean;
+};
+
+export type ModelList = {
+  object: "list";
+  data: Array<ModelCard>;
+};
+
 export type NotChecked = {
   name: string;
   reason: string;
@@ -84,6 +173,12 @@ export type Oddity = {
   kind: "hidden" | "look_alike";
   start: number;
   end: number;
+};
+
+export type Preparation = {
+  message: string;
+  done: number;
+  total: number;
 };
 
 export type Problem = {
@@ -134,10 +229,26 @@ export type Status = {
   version: string;
   protocol: number;
   keys: number;
+  drafting_keys: Array<string>;
+};
+
+export type StreamOptions = {
+  include_usage?: boolean;
+};
+
+export type TextPart = {
+  type: "text";
+  text: string;
 };
 
 export type TokenEvidence = {
   starts: Array<number>;
   ends: Array<number>;
   scores: Array<number>;
+};
+
+export type Usage = {
+  prompt_tokens: number;
+  completion_tokens: number;
+  total_tokens: number;
 };

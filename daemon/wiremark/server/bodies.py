@@ -10,14 +10,14 @@ from pydantic_core import to_json
 from wiremark.errors import InputError, invalid_fields
 
 # Room for the longest text that a check takes, even with each character escaped.
-MAX_BODY_BYTES = 32 * 2**20
+MAX_BODY_BYTES = 32_000_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 async def read_bytes(request: web.Request, limit: int = MAX_BODY_BYTES) -> bytes:
     too_large = web.HTTPRequestEntityTooLarge(
-        limit, text=f"The request is over {limit:,} bytes. Send it in smaller parts."
+        limit, text=f"That is more than wiremark takes ({limit / 1e6:g} MB). Send it in parts."
     )
     if (request.content_length or 0) > limit:
         raise too_large

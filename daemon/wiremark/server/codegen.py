@@ -68,9 +68,10 @@ def _type(schema: Schema | bool) -> str:
             return f"[{', '.join(map(_type, items))}]"
         case {"items": item}:
             return f"Array<{_type(item)}>"
-        case {"properties": fields, **rest}:
+        case {"properties": fields}:
+            required = schema.get("required", ())
             lines = [
-                f"  {name}{'' if name in rest.get('required', ()) else '?'}: {_type(field)};\n"
+                f"  {name}{'' if name in required else '?'}: {_type(field)};\n"
                 for name, field in fields.items()
             ]
             return f"{{\n{''.join(lines)}}}"

@@ -13,7 +13,7 @@ from filelock import Timeout
 
 from wiremark import home
 from wiremark.errors import UnavailableError
-from wiremark.server import address, guards, launcher, ports, routes
+from wiremark.server import address, guards, launcher, ports, routes, upkeep
 from wiremark.server.access import ACCESS, Access
 from wiremark.server.address import Address
 from wiremark.server.bodies import MAX_BODY_BYTES
@@ -28,7 +28,7 @@ def make_app(ours: Address) -> web.Application:
     return app
 
 
-def serve(port: int | None = None) -> None:
+def serve(port: int | None, idle_seconds: float) -> None:
     """A port that is given becomes the home's, and 0 chooses a free one."""
     ours = address.load()
     try:
@@ -45,10 +45,10 @@ def serve(port: int | None = None) -> None:
         sockets = ports.listen(ours.port)
         if port is not None:
             address.save(ours)
-        asyncio.run(_serve(ours, sockets))
+        asyncio.run(_serve(ours, sockets, idle_seconds))
 
 
-async def _serve(ours: Address, sockets: list[socket.socket]) -> None:
+async def _serve(ours: Address, sockets: list[socket.socket], idle_seconds: float) -> None:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
@@ -61,7 +61,9 @@ async def _serve(ours: Address, sockets: list[socket.socket]) -> None:
     for listening in sockets:
         await web.SockSite(runner, listening).start()
     print(f"wiremark is listening on {ours.url}", file=sys.stderr, flush=True)
+    caring = asyncio.create_task(upkeep.care_for_models(idle_seconds))
     await stopping.wait()
+    caring.cancel()
     await runner.cleanup()
     # Python would wait for every draft and download. Writes are atomic, so nothing is harmed.
     os._exit(0)

@@ -64,7 +64,8 @@ def explain(error: Exception) -> tuple[int, Problem]:
             status, message = 400, str(error)
         case WiremarkError():
             status, message = 503, str(error)
-        case OSError(strerror=str(reason)):
+        case OSError():
+            reason = error.strerror or type(error).__name__
             status, message = 503, f"The system refused: {reason}. Mend that, and try again."
         case _:
             log_defect(error)

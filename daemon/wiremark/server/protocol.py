@@ -14,6 +14,8 @@ class Request(BaseModel, frozen=True, extra="forbid"):
 class Fault(BaseModel):
     message: str
     type: str
+    param: None = None
+    code: None = None
 
 
 class Problem(BaseModel):
@@ -72,6 +74,7 @@ class Status(BaseModel):
     version: str
     protocol: int
     keys: int
+    drafting_keys: list[str]  # the default comes first
 
 
 class BrowserStatus(BaseModel):

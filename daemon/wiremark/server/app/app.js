@@ -72,6 +72,20 @@ export function onFiles(zone, input, take) {
 }
 
 /**
+ * @param {string} text
+ * @param {string} label what screen readers call the button
+ */
+export function copyButton(text, label) {
+  const button = el("button", { type: "button", ariaLabel: label }, "Copy");
+  button.onclick = async () => {
+    await navigator.clipboard.writeText(text);
+    announce((button.textContent = "Copied"));
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  };
+  return button;
+}
+
+/**
  * Hands the user a file.
  * @param {string} name
  * @param {Blob} content

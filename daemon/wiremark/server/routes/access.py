@@ -30,7 +30,7 @@ async def link(request: web.Request) -> web.Response:
 
 @routes.post("/sign-in")
 async def sign_in(request: web.Request) -> web.Response:
-    access, asked = request.app[ACCESS], await read_json(request, SignIn, limit=1024)
+    access, asked = request.app[ACCESS], await read_json(request, SignIn, limit=1000)
     if not access.redeem(asked.code):
         raise web.HTTPUnauthorized(
             text="This link has been used, or has expired. `wiremark token --link` makes another."

@@ -15,13 +15,19 @@ routes = web.RouteTableDef()
 
 @routes.get("/v1/status")
 async def status(_: web.Request) -> web.Response:
-    records = await work.quick(store.records)
-    return json_reply(Status(version=VERSION, protocol=PROTOCOL, keys=len(records)))
+    return json_reply(await work.quick(_status))
 
 
 @routes.get("/v1/setup")
 async def setup(_: web.Request) -> web.Response:
     return json_reply(await work.quick(_set_up_so_far))
+
+
+def _status() -> Status:
+    records = store.records()
+    own = [record for record in records if record.origin == "own" and not record.retired]
+    names = [record.name for record in own if not record.engine] or [store.own_key().name]
+    return Status(version=VERSION, protocol=PROTOCOL, keys=len(records), drafting_keys=names)
 
 
 def _set_up_so_far() -> SetUp:

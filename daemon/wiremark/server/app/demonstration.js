@@ -1,0 +1,70 @@
+/** One prompt answered with the mark and without, side by side, and both answers checked. */
+
+/** @import { ModelList, Report } from "/shared/protocol.js" */
+import { el } from "/shared/dom.js";
+import { formatP } from "/shared/figures.js";
+import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
+import { announce, attempt, byId, client } from "./app.js";
+import { streamDraft } from "./drafts.js";
+
+// Free enough, and long enough, for even the smallest model to leave a clear mark.
+const SAMPLING = { max_tokens: 170, temperature: 0.9 };
+const status = byId("demo-status");
+const answers = byId("answers");
+let running = new AbortController();
+
+byId("demo-form", "form").onsubmit = (event) => {
+  event.preventDefault();
+  running.abort();
+  running = new AbortController();
+  attempt(status, "Could not demonstrate", () => demonstrate(running.signal));
+};
+
+/** @param {AbortSignal} signal */
+async function demonstrate(signal) {
+  /** @type {ModelList} */
+  const { data: models } = await client.json("/v1/models", { signal });
+  const model = (models.find((model) => model.ready) ?? models[models.length - 1]).id;
+  const messages = [{ role: /** @type {const} */ ("user"), content: prompt() }];
+  answers.replaceChildren();
+  answers.hidden = false;
+  const sides = [true, false].map(async (watermark) => {
+    const paper = el("div", { className: "marked-text" });
+    const place = el("div", {}, renderWaiting("Writing…"));
+    const title = el("h3", {}, watermark ? "With your mark" : "Without a mark");
+    answers.append(el("article", {}, title, paper, place));
+    const request = { model, messages, watermark, ...SAMPLING };
+    const last = await streamDraft(request, { paper, status, signal });
+    return { paper, place, key: last.wiremark.report?.keys[0].name };
+  });
+  const written = await Promise.all(sides).catch((error) => {
+    if (!signal.aborted) answers.hidden = true;
+    throw error;
+  });
+  // Both under the one key, so that their colours mean the same.
+  const keys = written.flatMap(({ key }) => key ?? []);
+  const reports = await Promise.all(written.map((side) => judge(side, keys, signal)));
+  status.replaceChildren(renderLegend());
+  announce(`With your mark: ${reports[0].headline}. Without: ${reports[1].headline}.`);
+  localStorage.setItem("demonstrated", "yes");
+}
+
+function prompt() {
+  return byId("demo-prompt", "input").value;
+}
+
+/**
+ * @param {{paper: HTMLElement, place: HTMLElement}} side
+ * @param {string[]} keys
+ * @param {AbortSignal} signal
+ */
+async function judge({ paper, place }, keys, signal) {
+  const text = paper.textContent;
+  place.replaceChildren(renderWaiting("Checking…"));
+  /** @type {Report} */
+  const report = await client.json("/v1/check", { json: { text, keys, prompt: prompt() }, signal });
+  const scores = `z-score ${report.z_score?.toFixed(1)}, p-value ${formatP(report.p_value)}`;
+  paper.replaceWith(renderMarkedText(text, report, { everyToken: true }));
+  place.replaceChildren(el("p", { className: "scores" }, scores), renderVerdict(report));
+  return report;
+}

@@ -1,0 +1,104 @@
+"""One chat request's drafts: written on a thread, and followed from the event loop."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass
+
+from wiremark.detect.detector import Detector
+from wiremark.draft.drafter import Drafter, Stream
+from wiremark.draft.keys import drafting_key
+from wiremark.draft.request import Draft, Request
+from wiremark.errors import InputError
+from wiremark.keys.key import Key
+from wiremark.models.progress import Progress
+from wiremark.server import work
+from wiremark.server.chat_protocol import ChatRequest, Meter, Preparation
+
+_NEWS_SECONDS = 0.25
+_METER_SHARE = 0.05  # of the time spent drafting, at most
+
+
+@dataclass(frozen=True)
+class Event:
+    choice: int
+    news: Preparation | str | Meter | Draft  # in this order, and the Draft is a choice's last
+
+
+async def follow(asked: ChatRequest, model: str) -> AsyncGenerator[Event]:
+    """Closing this stops the writing. A download goes on, since the next draft would need it."""
+    loop, events = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
+    writer = _Writer(
+        asked, model, lambda event: loop.call_soon_threadsafe(events.put_nowait, event)
+    )
+    writing = asyncio.ensure_future(work.lengthy(writer.write))
+    writing.add_done_callback(lambda _: events.put_nowait(None))
+    try:
+        while event := await events.get():
+            yield event
+        writing.result()
+    finally:
+        writing.cancel()
+        writer.cancel()
+
+
+class _Writer:
+    def __init__(self, asked: ChatRequest, model: str, tell: Callable[[Event], object]) -> None:
+        self._asked, self._model, self._tell = asked, model, tell
+        self._streams: list[Stream] = []
+        self._cancelled = False
+        self._quiet_until = 0.0
+
+    def write(self) -> None:
+        requests = self._requests()
+        self._streams = Drafter(self._model, on_progress=self._prepared).stream_many(requests)
+        key = requests[0].key if self._asked.meter else None
+        texts = dict.fromkeys(range(len(requests)), "")
+        try:
+            while texts and not self._cancelled:
+                for choice in list(texts):
+                    news = next(self._streams[choice])
+                    self._tell(Event(choice, news))
+                    if isinstance(news, str):
+                        texts[choice] += news
+                    else:
+                        del texts[choice]
+                if key:
+                    self._measure(texts, key)
+        finally:
+            self.cancel()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        for stream in self._streams:
+            stream.cancel()
+
+    def _requests(self) -> list[Request]:
+        asked = self._asked
+        if asked.key and not asked.watermark:
+            raise InputError("`key` and `watermark: false` contradict each other. Give only one.")
+        key = drafting_key(asked.key, self._model) if asked.watermark else None
+        seeds = [None if asked.seed is None else asked.seed + n for n in range(asked.n or 1)]
+        return [
+            Request(asked.conversation(), key=key, seed=seed, **asked.sampling()) for seed in seeds
+        ]
+
+    def _prepared(self, progress: Progress) -> None:
+        if time.monotonic() < self._quiet_until:
+            return
+        self._quiet_until = time.monotonic() + _NEWS_SECONDS
+        message = f"Preparing {self._model}. This happens only once."
+        if progress.stage == "download":
+            sizes = f"{progress.done / 1e6:,.0f} of {progress.total / 1e6:,.0f} MB"
+            message = f"Downloading {self._model}: {sizes}. This happens only once."
+        self._tell(Event(0, Preparation(message=message, done=progress.done, total=progress.total)))
+
+    def _measure(self, texts: dict[int, str], key: Key) -> None:
+        if (started := time.monotonic()) < self._quiet_until:
+            return
+        for choice, text in texts.items():
+            if text.strip():
+                report = Detector([key], assistant=None).check(text, quick=True)
+                self._tell(Event(choice, Meter(p_value=report.p_value, verdict=report.verdict)))
+        cost = time.monotonic() - started
+        self._quiet_until = started + max(_NEWS_SECONDS, cost / _METER_SHARE)

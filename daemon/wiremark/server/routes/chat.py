@@ -1,0 +1,151 @@
+"""The OpenAI-compatible API."""
+
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import TypedDict
+
+from aiohttp import web
+from pydantic import BaseModel
+
+from wiremark.draft.request import Draft
+from wiremark.models import defaults, library
+from wiremark.server import drafting, guards, work
+from wiremark.server.bodies import json_reply, read_json
+from wiremark.server.chat_protocol import (
+    ChatChunk,
+    ChatCompletion,
+    ChatRequest,
+    Choice,
+    ChunkChoice,
+    Delta,
+    Extras,
+    Meter,
+    ModelCard,
+    ModelList,
+    Preparation,
+    Usage,
+)
+from wiremark.server.drafting import Event
+
+routes = web.RouteTableDef()
+TYPES = [ChatRequest, ChatChunk, ChatCompletion, ModelList]
+MAX_CHAT_BYTES = 2_000_000
+
+
+class _Heading(TypedDict):
+    id: str
+    created: int
+    model: str
+
+
+@routes.get("/v1/models")
+async def models(_: web.Request) -> web.Response:
+    return json_reply(ModelList(data=await work.quick(_cards)))
+
+
+@routes.get("/v1/models/{name:.+}")
+async def one_model(request: web.Request) -> web.Response:
+    name = request.match_info["name"]
+    for card in await work.quick(_cards):
+        if card.id == name:
+            return json_reply(card)
+    raise _no_such_model()
+
+
+@routes.post("/v1/chat/completions")
+async def completions(request: web.Request) -> web.StreamResponse:
+    asked = await read_json(request, ChatRequest, MAX_CHAT_BYTES)
+    model = await work.quick(_model_named, asked.model)
+    heading = _Heading(
+        id=f"chatcmpl-{secrets.token_hex(12)}", created=int(time.time()), model=model
+    )
+    async with aclosing(drafting.follow(asked, model)) as events:
+        if asked.stream:
+            return await _stream(request, _chunks(events, heading, asked))
+        return json_reply(await _whole(events, heading))
+
+
+def _cards() -> list[ModelCard]:
+    """The default, then what is installed from large to small, then a light one to download."""
+    ready = sorted((found.model for found in library.installed()), key=library.size, reverse=True)
+    names = dict.fromkeys([defaults.default_model(), *ready, defaults.LIGHT])
+    return [ModelCard(id=name, ready=name in ready) for name in names]
+
+
+def _model_named(name: str | None) -> str:
+    if not name or name == "default":
+        return defaults.default_model()
+    if "/" not in name and name not in (card.id for card in _cards()):
+        raise _no_such_model()
+    return name
+
+
+def _no_such_model() -> web.HTTPNotFound:
+    return web.HTTPNotFound(
+        text="There is no such model here. Ask for `default`, or one that /v1/models lists."
+    )
+
+
+async def _whole(events: AsyncIterator[Event], heading: _Heading) -> ChatCompletion:
+    drafts = {event.choice: event.news async for event in events if isinstance(event.news, Draft)}
+    choices = [
+        Choice(
+            index=index,
+            message=Delta(role="assistant", content=draft.text),
+            finish_reason=draft.finish_reason,
+            wiremark=Extras(report=draft.report, note=draft.note),
+        )
+        for index, draft in sorted(drafts.items())
+    ]
+    return ChatCompletion(**heading, choices=choices, usage=_usage(list(drafts.values())))
+
+
+async def _chunks(
+    events: AsyncIterator[Event], heading: _Heading, asked: ChatRequest
+) -> AsyncIterator[ChatChunk]:
+    begun: set[int] = set()
+    drafts = []
+    async for event in events:
+        delta = Delta(role=None if event.choice in begun else "assistant")
+        choice, extras = ChunkChoice(index=event.choice, delta=delta), Extras()
+        begun.add(event.choice)
+        match event.news:
+            case Preparation():
+                extras.progress = event.news
+            case str():
+                delta.content = event.news
+            case Meter():
+                extras.meter = event.news
+            case Draft() as draft:
+                drafts.append(draft)
+                choice.finish_reason = draft.finish_reason
+                extras.report, extras.note = draft.report, draft.note
+        yield ChatChunk(**heading, choices=[choice], wiremark=extras)
+    if asked.stream_options and asked.stream_options.include_usage:
+        yield ChatChunk(**heading, choices=[], usage=_usage(drafts))
+
+
+async def _stream(request: web.Request, chunks: AsyncIterator[ChatChunk]) -> web.StreamResponse:
+    first = await anext(chunks)  # until it comes, a failure can still have its own status
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+
+    async def send(message: BaseModel) -> None:
+        await response.write(f"data: {message.model_dump_json()}\n\n".encode())
+
+    with suppress(ConnectionResetError):
+        await response.prepare(request)
+        try:
+            await send(first)
+            async for chunk in chunks:
+                await send(chunk)
+        except Exception as error:
+            await send(guards.explain(error)[1])
+        await response.write(b"data: [DONE]\n\n")
+    return response
+
+
+def _usage(drafts: list[Draft]) -> Usage:
+    read, written = drafts[0].prompt_tokens, sum(len(draft.token_ids) for draft in drafts)
+    return Usage(prompt_tokens=read, completion_tokens=written, total_tokens=read + written)
