@@ -1,0 +1,15 @@
+"""Facts about the spelling of tokens."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from wiremark.marks.arrays import Ints
+from wiremark.marks.scheme import Vocabulary
+
+
+@cache
+def by_token(vocabulary: Vocabulary, measure: Callable[[bytes], int]) -> Ints:
+    """`measure` of the bytes of each token id, worked out once."""
+    return np.fromiter(map(measure, vocabulary.pieces), np.int64)

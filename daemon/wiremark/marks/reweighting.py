@@ -1,0 +1,112 @@
+"""Unbiased families that lay the candidates out in a keyed order, from the least uniform up."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from wiremark.marks.arrays import Floats, Ints, Words
+from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.law import CHANCES, Law
+from wiremark.marks.scheme import draw
+
+BINS = 16
+_EDGES = np.linspace(0, 1, BINS + 1)
+# About how many other tokens share the probability that the chosen one leaves.
+_RIVALS = 3
+_SLICES = 64
+
+
+def bins_of(uniforms: Floats) -> Ints:
+    return (uniforms * BINS).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Dip:
+    """Values are uniforms. The first `alpha` of the probability moves to the last `alpha`."""
+
+    alpha: float
+
+    @property
+    def law(self) -> Law:
+        return _dip_law(self)
+
+    def levels(self, values: Floats) -> Ints:
+        return bins_of(values)
+
+    def choose(self, values: Floats, probs: Floats, rng: np.random.Generator) -> int:
+        order = np.argsort(values)
+        weights = np.diff(self.bent(np.cumsum(probs[order])), prepend=0)
+        return int(order[draw(weights, rng)])
+
+    def bent(self, totals: Floats) -> Floats:
+        """What becomes of cumulative probabilities."""
+        return np.maximum(totals - self.alpha, 0) + np.maximum(totals - 1 + self.alpha, 0)
+
+
+@dataclass(frozen=True)
+class InverseTransform:
+    """Values are [n, 2]: a uniform that orders the tokens, and a point that they all share.
+
+    The token whose stretch of the cumulative probability holds the point is written.
+    """
+
+    @property
+    def law(self) -> Law:
+        return _inverse_law()
+
+    def levels(self, values: Floats) -> Ints:
+        return bins_of(values[:, 0]) * BINS + bins_of(values[:, 1])
+
+    def choose(self, values: Floats, probs: Floats, rng: np.random.Generator) -> int:
+        order = np.argsort(values[:, 0])
+        totals = np.cumsum(probs[order])
+        return int(order[np.searchsorted(totals, values[0, 1] * totals[-1])])
+
+
+@dataclass(frozen=True)
+class OrderAndPoint:
+    """The source of values for `InverseTransform`. A seed has one point, so it must be masked."""
+
+    uniforms: KeyedUniforms = field(repr=False)
+
+    @property
+    def width(self) -> int:
+        return self.uniforms.width
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return self.uniforms.seeds(contexts, tokens)
+
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        no_token = np.full_like(tokens, -1)
+        return np.stack([self.uniforms.values(seeds, ids) for ids in (tokens, no_token)]).T
+
+
+def _stretches() -> tuple[Floats, Floats, Floats]:
+    """Where a token's stretch may start and end [CHANCES, slices], and how likely [BINS, slices].
+
+    The share of its rivals' probability that lies before it is beta-binomial about its uniform.
+    """
+    middles, steps = _EDGES[1:, None] - 0.5 / BINS, np.arange(_SLICES)
+    before = np.cumprod(np.insert((_RIVALS * middles + steps) / (steps + 1), 0, 1, 1), axis=1)
+    weights = before * before[::-1, ::-1]
+    starts = np.outer(1 - CHANCES, np.linspace(0, 1, _SLICES + 1))
+    return starts, starts + CHANCES[:, None], weights / weights.sum(axis=1, keepdims=True)
+
+
+def _law_from(marked: Floats) -> Law:
+    levels = marked.shape[1]
+    return Law(np.full(levels, 1 / levels), marked / marked.sum(axis=1, keepdims=True))
+
+
+@cache
+def _dip_law(family: Dip) -> Law:
+    starts, ends, weights = _stretches()
+    return _law_from((family.bent(ends) - family.bent(starts)) @ weights.T)
+
+
+@cache
+def _inverse_law() -> Law:
+    starts, ends, weights = _stretches()
+    overlaps = np.diff(np.clip(_EDGES, starts[:, :, None], ends[:, :, None]))
+    return _law_from((weights @ overlaps).reshape(len(CHANCES), -1))

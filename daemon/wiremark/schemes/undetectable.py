@@ -1,0 +1,58 @@
+"""Christ, Gunn and Zamir's mark: a seed is taken only from text too unlikely to occur twice.
+
+So no keyed value is ever used again, in this reply or any other, and without the key no number
+of replies can be told from the model's own.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from wiremark.marks.families import Gumbel
+from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.scheme import (
+    Choices,
+    Marks,
+    Occasion,
+    Sampler,
+    Scheme,
+    Tokens,
+    unmarked_sampler,
+)
+from wiremark.marks.window import WindowScheme
+from wiremark.schemes import Recipe
+
+
+class Undetectable(Recipe):
+    context: int = Field(24, ge=4, le=256)
+    # In nats. Seeds begin to recur after about exp(surprisal / 2) marked tokens.
+    surprisal: float = Field(20.0, gt=0)
+
+    def build(self, secret: bytes) -> Scheme:
+        window = WindowScheme(KeyedUniforms(secret, self.context), Gumbel(), masked=True)
+        return AfterSurprises(window, self.surprisal)
+
+
+@dataclass(frozen=True)
+class AfterSurprises(Scheme):
+    """Marks a token only where the model gave its context at most exp(-surprisal)."""
+
+    window: WindowScheme
+    surprisal: float
+
+    def read(self, tokens: Tokens) -> Marks:
+        return self.window.read(tokens)
+
+    def sampler(self, occasion: Occasion) -> Sampler:
+        marked, unmarked = self.window.sampler(occasion), unmarked_sampler(occasion.rng)
+        surprisals: list[float] = []
+
+        def sample(reply: Sequence[int], choices: Choices) -> int:
+            fresh = sum(surprisals[-self.window.source.width :]) >= self.surprisal
+            token = (marked if fresh else unmarked)(reply, choices)
+            surprisals.append(-math.log(choices.probs[choices.ids == token][0]))
+            return token
+
+        return sample
