@@ -8,12 +8,16 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from wiremark import schemes
 from wiremark.errors import InputError
 from wiremark.marks.scheme import Scheme
 from wiremark.models.tokenizer import DEFAULT_TOKENIZER, load_tokenizer
+
+if TYPE_CHECKING:
+    from wiremark.engines.config import Config
+    from wiremark.engines.format import Format
 
 Origin = Literal["own", "imported", "well_known"]
 
@@ -65,9 +69,66 @@ class Key:
             tokenizers=(lasting_name(tokenizer),),
         )
 
+    @classmethod
+    def from_engine(
+        cls,
+        name: str,
+        engine: str,
+        config: Mapping[str, Any] | str | Path,
+        tokenizer: str | Path = DEFAULT_TOKENIZER,
+        vocab_size: int | None = None,
+        rng_device: str | None = "cpu",
+    ) -> "Key":
+        """The key of another engine's watermark, held in memory.
+
+        `config` is the engine's own fields, or a file or text with its JSON, YAML or flags. Some
+        formats also depend on the vocabulary size, by default that of the model `tokenizer`, and
+        on whether the engine ran on "cpu" or "cuda".
+        """
+        from wiremark import engines
+        from wiremark.engines.reading import read_fields
+        from wiremark.keys.sizes import usual_size
+
+        engine, model = engines.canonical_name(engine), lasting_name(tokenizer)
+        checked = engines.configure(engine, read_fields(engine, config))
+        if checked.sizing and vocab_size is None:
+            vocab_size = usual_size(checked, model)
+        return cls(
+            name=name,
+            scheme=checked.scheme,
+            settings=checked.settings(vocab_size, rng_device or "cpu"),
+            secret=checked.to_json().encode(),
+            tokenizers=(model,),
+            engine=engine,
+            origin="imported",
+        )
+
     @cached_property
     def mark(self) -> Scheme:
+        if self.engine:
+            return self._format
         return schemes.recipe(self.scheme, self.settings).build(self.secret)
+
+    @cached_property
+    def engine_config(self) -> "Config":
+        """An engine key's secret, read."""
+        from wiremark import engines
+
+        if not self.engine:
+            raise InputError(
+                f"The key {self.name!r} is in wiremark's own format, which no engine can use. "
+                "Make one for an engine with `wiremark keys new NAME --for ENGINE`."
+            )
+        return engines.restore(self.engine, self.secret)
+
+    @cached_property
+    def _format(self) -> "Format":
+        return self.engine_config.format(self.settings)
+
+    @property
+    def published(self) -> bool:
+        """Whether anybody can look this key up."""
+        return self.origin == "well_known" or bool(self.engine and self.engine_config.published)
 
     def public(self) -> "Key":
         """The key that may be handed out. Under most schemes that is the whole of it."""
@@ -76,21 +137,23 @@ class Key:
         return replace(self, secret=self._public_secret())
 
     def _public_secret(self) -> bytes:
-        if self.engine:
-            return self.secret
         return schemes.recipe(self.scheme, self.settings).public_part(self.secret)
 
     @cached_property
     def fingerprint(self) -> str:
         """A short name for the mark, the same for a key and its public part."""
-        identity = json.dumps([self.engine, self.scheme, dict(self.settings)], sort_keys=True)
-        digest = hashlib.sha256(identity.encode() + self._public_secret()).hexdigest()
+        if self.engine:
+            identity = self._format.identity
+        else:
+            recipe = json.dumps([None, self.scheme, dict(self.settings)], sort_keys=True)
+            identity = recipe.encode() + self._public_secret()
+        digest = hashlib.sha256(identity).hexdigest()
         return "-".join(digest[start : start + 4] for start in range(0, 16, 4))
 
     @property
     def makers(self) -> str:
         """Who could have made this key's mark."""
-        if self.origin == "well_known":
+        if self.published:
             return "This key is published, so anyone could have made such a mark."
         owner = "this key's owner" if self.origin == "own" else self.issuer or "its issuer"
         if self.mark.unforgeable:
@@ -106,6 +169,11 @@ class Key:
         """The same key, able to draft with `model` too. It still finds its old drafts."""
         if self.covers(model):
             return self
+        if self.engine:
+            raise InputError(
+                f"The key {self.name!r} belongs to the vocabulary of {self.tokenizers[0]}, and "
+                f"{model} has another. Draft with that model, or with another key."
+            )
         return replace(self, tokenizers=(*self.tokenizers, lasting_name(model)))
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError
-from wiremark.keys import vault
+from wiremark.keys import vault, well_known
 from wiremark.keys.key import Key, Origin
 
 OWN_KEY_NAME = "mine"
@@ -45,7 +45,7 @@ def records() -> list[Record]:
 
 
 def load(name: str) -> Key:
-    return _unlock(_existing(name).model_dump_json())
+    return _unlock(record_of(name).model_dump_json())
 
 
 def load_all() -> list[Key]:
@@ -60,12 +60,12 @@ def add(key: Key) -> None:
 def update(key: Key) -> None:
     """Store a key's new tokenizers or standing. Its secret stays as it is."""
     with home.lock("keys"):
-        _write(key, _existing(key.name).receipt)
+        _write(key, record_of(key.name).receipt)
 
 
 def remove(name: str) -> None:
     with home.lock("keys"):
-        vault.delete(_existing(name).receipt)
+        vault.delete(record_of(name).receipt)
         _path(name).unlink()
 
 
@@ -87,10 +87,16 @@ def own_key() -> Key:
 def checking_keys(names: Sequence[str] = ()) -> list[Key]:
     """The keys named, or else all that a check tries by default."""
     if names:
-        return [load(name) for name in names]
+        return [key for name in names for key in _named(name)]
     if not records():
         own_key()
-    return load_all()
+    return [*load_all(), *well_known.ready_keys()]
+
+
+def _named(name: str) -> list[Key]:
+    """The user's key of that name, or else the well-known one."""
+    published = [] if _path(name).exists() else well_known.ready_keys(name)
+    return published or [load(name)]
 
 
 def _add(key: Key) -> None:
@@ -112,7 +118,7 @@ def _path(name: str) -> Path:
     return home.folder("keys") / f"{digest[:24]}.json"
 
 
-def _existing(name: str) -> Record:
+def record_of(name: str) -> Record:
     if not _path(name).exists():
         raise InputError(f"There is no key named {name!r}. `wiremark keys list` shows your keys.")
     return _record(_path(name))

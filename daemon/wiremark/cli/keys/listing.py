@@ -1,0 +1,59 @@
+"""wiremark keys list"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wiremark.cli.common import AsJson, print_json
+from wiremark.cli.keys.common import kind
+
+if TYPE_CHECKING:
+    from wiremark.keys.key import Key
+    from wiremark.keys.store import Record
+
+_SHOWN = ("name", "fingerprint", "scheme", "engine", "origin", "issuer", "retired", "tokenizers")
+
+
+def list_(
+    published: Annotated[
+        bool, typer.Option("--well-known", help="List the published keys that checks also try.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List your keys, without their secrets."""
+    from wiremark.keys import store, well_known
+
+    keys = well_known.keys() if published else store.records()
+    if as_json:
+        for key in keys:
+            print_json(_fields(key))
+    elif keys:
+        _print_table(
+            [("NAME", "FINGERPRINT", "SCHEME", "ORIGIN", "ADDED", "MODELS"), *map(_row, keys)]
+        )
+    else:
+        print("You have no keys yet. `wiremark keys new NAME` makes one.")
+
+
+def _fields(key: "Key | Record") -> dict[str, Any]:
+    shown = {name: getattr(key, name) for name in _SHOWN}
+    return {**shown, "settings": key.settings, "added": key.added.isoformat()}
+
+
+def _row(key: "Key | Record") -> tuple[str, ...]:
+    origin = f"from {key.issuer}" if key.issuer else key.origin.replace("_", "-")
+    device = f" on {key.settings['rng_device']}" if "rng_device" in key.settings else ""
+    return (
+        key.name,
+        key.fingerprint,
+        kind(key.engine, key.scheme) + device,
+        origin + ", retired" * key.retired,
+        f"{key.added.astimezone():%Y-%m-%d}",
+        ", ".join(key.tokenizers),
+    )
+
+
+def _print_table(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

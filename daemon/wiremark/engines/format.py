@@ -1,0 +1,86 @@
+"""An engine's format: a window scheme with that engine's randomness."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiremark.engines.native import Scored
+from wiremark.errors import InputError
+from wiremark.marks.arrays import Floats, Ints
+from wiremark.marks.families import Family
+from wiremark.marks.law import Law
+from wiremark.marks.scheme import Choices, Marks, Occasion, Sampler, Tokens, draw
+from wiremark.marks.window import WindowScheme
+
+# A self-hash costs a permutation for each candidate, so engines colour only the likeliest.
+_COLOURED = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format(WindowScheme):
+    native: Callable[[Scored], dict[str, float]] = field(repr=False)
+    drafts: bool = False  # whether `family` samples as the engine does
+    gate: float = 0.0
+    exact: bool = True
+
+    @property
+    def identity(self) -> bytes:
+        """Equal for formats that give every token the same value, whichever engine they are of.
+
+        Fingerprints rest on this, and so on the names and fields of the sources' classes.
+        """
+        return json.dumps(self.source, default=_parts).encode()
+
+    def read(self, tokens: Tokens) -> Marks:
+        return replace(super().read(tokens), gate=self.gate)
+
+    def native_score(self, tokens: Tokens) -> dict[str, float]:
+        score = self.native(Scored(self.source, tokens.ids))
+        return {name: float(value) for name, value in score.items()}
+
+    def sampler(self, occasion: Occasion) -> Sampler:
+        if not self.drafts:
+            raise InputError(
+                "wiremark reads this engine's mark but cannot make it. Draft with a key of your "
+                "own, or one for vLLM, SGLang, TensorRT-LLM or transformers."
+            )
+        if not self.self_hashed:
+            return super().sampler(occasion)
+        width = self.source.width
+
+        def sample(reply: Sequence[int], choices: Choices) -> int:
+            if len(reply) < width:
+                return int(choices.ids[draw(choices.probs, occasion.rng)])
+            likeliest = np.argsort(choices.probs)[-_COLOURED:]
+            green = np.zeros(len(choices.ids), np.bool_)
+            context = reply[len(reply) - width :]
+            green[likeliest] = self.candidate_values(context, choices.ids[likeliest])
+            return int(choices.ids[self.family.choose(green, choices.probs, occasion.rng)])
+
+        return sample
+
+
+def _parts(source: Any) -> list[object]:
+    return [type(source).__name__, *(getattr(source, part.name) for part in fields(source))]
+
+
+@dataclass(frozen=True)
+class Recast:
+    """A family for values that become `family`'s once passed through `recast`."""
+
+    family: Family
+    recast: Callable[[NDArray[Any]], NDArray[Any]]
+
+    @property
+    def law(self) -> Law:
+        return self.family.law
+
+    def levels(self, values: NDArray[Any]) -> Ints:
+        return self.family.levels(self.recast(values))
+
+    def choose(self, values: NDArray[Any], probs: Floats, rng: np.random.Generator) -> int:
+        return self.family.choose(self.recast(values), probs, rng)

@@ -1,0 +1,273 @@
+"""MarkLLM: one configuration file for each algorithm."""
+
+import hashlib
+import math
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from wiremark.engines.config import (
+    MILLIONTH_PRIME,
+    PUBLISHED,
+    Bias,
+    Chance,
+    Config,
+    Count,
+    Seed,
+    Share,
+    Signed,
+    Width,
+    chosen,
+)
+from wiremark.engines.format import Format, Recast
+from wiremark.engines.native import PADDING, Scored, gamma_tail, nats, z_of
+from wiremark.engines.seeded import (
+    Seeded,
+    Seeding,
+    Summed,
+    Unbounded,
+    Uniforms,
+    green_format,
+    hash_table,
+    unbounded,
+)
+from wiremark.engines.server import Generator, Server
+from wiremark.engines.synthid import TableSynthId
+from wiremark.engines.three_bricks import Rolling, RollingConfig
+from wiremark.engines.unigram import unigram_format
+from wiremark.marks.arrays import Floats, Ints, Words
+from wiremark.marks.families import GreenList, Gumbel
+
+Folding = Literal["time", "additive", "skip", "min"]
+
+
+def _product(contexts: Ints, modulus: int) -> Ints:
+    product = np.ones(len(contexts), np.int64)
+    for column in contexts.T:
+        product = product * column % modulus
+    return product
+
+
+@dataclass(frozen=True)
+class Multiplied:
+    key: int = field(repr=False)
+    width: int
+    vocab_size: int
+
+    def __call__(self, contexts: Ints, tokens: Ints) -> Unbounded:
+        return self.key * unbounded(_product(contexts, self.vocab_size))
+
+
+@dataclass(frozen=True)
+class Folded:
+    """The context folded into one entry of a keyed permutation."""
+
+    key: int = field(repr=False)
+    width: int
+    folding: Folding
+    self_hashed: bool
+    generator: Generator
+
+    def __call__(self, contexts: Ints, tokens: Ints) -> Ints:
+        size = self.generator.size
+        table = hash_table(self.generator, self.key, size)
+        match self.folding:
+            case "time":
+                folded = table[_product(contexts, size)]
+            case "additive":
+                folded = table[contexts.sum(axis=1) % size]
+            case "skip":
+                folded = table[contexts[:, 0] % size]
+            case "min":
+                folded = table[contexts % size].min(axis=1)
+        factor = table[tokens % size] if self.self_hashed else self.key % size
+        seeds: Ints = folded.astype(np.int64) * factor % size
+        return seeds
+
+
+@dataclass(frozen=True)
+class Digested:
+    key: int = field(repr=False)
+    width: int
+
+    def __call__(self, contexts: Ints, tokens: Ints) -> Ints:
+        secret = random.Random(self.key).getrandbits(1024).to_bytes(128, "big")
+        rows = (row[row != PADDING].tobytes() + secret for row in contexts.astype("<i8"))
+        seeds = (int.from_bytes(hashlib.sha256(row).digest(), "big") % (2**32 - 1) for row in rows)
+        return np.fromiter(seeds, np.int64)
+
+
+@dataclass(frozen=True)
+class Quantiles(Seeded):
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        quantiles = (self.generator.ranks(seeds, tokens) + 1) / self.generator.size
+        return quantiles.astype(np.float32).astype(np.float64)
+
+
+class Algorithm(Config):
+    sizing = "tokenizer"
+    uses_device = True
+
+    algorithm_name: str
+
+    @property
+    def scheme(self) -> str:
+        return self.algorithm_name
+
+
+class Hashed(Algorithm):
+    hash_key: Signed = MILLIONTH_PRIME
+
+    @property
+    def published(self) -> bool:
+        return self.hash_key in PUBLISHED
+
+
+class Green(Hashed):
+    gamma: Share = 0.5
+    delta: Bias = 2.0
+    z_threshold: float = 4.0
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        return {"score": z_of(text.values(), self.gamma)}
+
+
+class Unigram(Green):
+    uses_device = False
+
+    def build(self, server: Server) -> Format:
+        return unigram_format(self, self.hash_key, server.size, self.gamma, self.delta)
+
+
+class EarlyKgw(Green):
+    """KGW as it was before `f_scheme` came in, in July 2024."""
+
+    prefix_length: Width = 1
+
+    def build(self, server: Server, gate: float = 0.0) -> Format:
+        seeding: Seeding = Summed(self.hash_key)
+        if self.prefix_length > 1:
+            seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
+        return green_format(self, seeding, server.generator(), self.gamma, self.delta, gate=gate)
+
+
+class Sweet(EarlyKgw):
+    entropy_threshold: float = 0.9
+
+    def build(self, server: Server, gate: float = 0.0) -> Format:
+        return super().build(server, self.entropy_threshold)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        """Its own score counts only where the writing model's entropy was high."""
+        return {"score_of_all_tokens": super().native_score(text)["score"]}
+
+
+class Kgw(Green):
+    prefix_length: Width = 1
+    f_scheme: Folding = "time"
+    window_scheme: Literal["left", "self"] = "left"
+
+    def build(self, server: Server) -> Format:
+        generator, self_hashed = server.generator(), self.window_scheme == "self"
+        return green_format(
+            self,
+            Folded(self.hash_key, self.prefix_length, self.f_scheme, self_hashed, generator),
+            generator,
+            self.gamma,
+            self.delta,
+            self_hashed=self_hashed,
+            reach=1 if self.f_scheme in ("skip", "min") else self.prefix_length,
+        )
+
+
+class Exp(Hashed):
+    uses_device = False
+
+    prefix_length: Width = 4
+    threshold: float = 1e-4
+    sequence_length: Count = 200
+    top_k: int = 0
+
+    def build(self, server: Server) -> Format:
+        seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
+        return Format(Uniforms(seeding, server.generator()), Gumbel(), native=self.native_score)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        values = text.values()
+        return {"score": gamma_tail(len(values), nats(values))}
+
+
+class Dip(Algorithm):
+    key: Seed = 42
+    gamma: Share = 0.5
+    alpha: Chance = 0.45
+    prefix_length: Width = 5
+    z_threshold: float = 1.513
+    ignore_history_generation: bool = False
+    ignore_history_detection: bool = False
+
+    @property
+    def published(self) -> bool:
+        return self.key in PUBLISHED
+
+    def build(self, server: Server) -> Format:
+        source = Quantiles(Digested(self.key, self.prefix_length), server.generator())
+        # Whatever gamma is, the sampler moves probability to the permutation's second half.
+        family = Recast(GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / server.size)
+        masked = not self.ignore_history_generation
+        return Format(source, family, masked=masked, native=self.native_score)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        quantiles = text.values(1, None if self.ignore_history_detection else "context")
+        greens, length = np.sum(quantiles >= np.float32(self.gamma)), len(quantiles) + 1
+        return {"score": (greens - (1 - self.gamma) * length) / math.sqrt(length)}
+
+
+class PermuteFlip(Algorithm, RollingConfig):
+    ngram: Width = 8
+    salt_key: Seed = 35317
+    max_seq_len: Count = 1024
+
+    @property
+    def published(self) -> bool:
+        return {self.seed, self.salt_key} <= PUBLISHED
+
+    def build(self, server: Server) -> Format:
+        seeding = Rolling(self.seed, self.salt_key, self.ngram)
+        # Small values are the evidence. They come in steps of 2**-24, from 0.
+        family = Recast(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))
+        source = Uniforms(seeding, server.generator(), self.payload)
+        return Format(source, family, native=self.native_score)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        uniforms = text.values(self.ngram + 1)
+        return {"score": -np.log(np.where(uniforms == 0, 1e-4, uniforms)).sum()}
+
+
+class SynthId(Algorithm, TableSynthId):
+    sizing = None
+
+    watermark_mode: Literal["non-distortionary", "distortionary"] = "non-distortionary"
+    num_leaves: Count = 2
+    detector_type: Literal["mean", "weighted_mean", "bayesian"] = "mean"
+    threshold: float = 0.52
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        weighted = self.detector_type == "weighted_mean"
+        return {"score": super().native_score(text)["weighted_" * weighted + "mean_score"]}
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    algorithms: dict[str, type[Config]] = {
+        "KGW": Kgw if "f_scheme" in fields else EarlyKgw,
+        "SWEET": Sweet,
+        "Unigram": Unigram,
+        "EXP": Exp,
+        "DIP": Dip,
+        "PF": PermuteFlip,
+        "SynthID": SynthId,
+    }
+    return chosen("algorithm_name", fields.get("algorithm_name"), algorithms)

@@ -1,0 +1,32 @@
+"""DeepMind's synthid-text. The released wheel has the table form, the repository the hash form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from wiremark.engines.config import Config, Count
+from wiremark.engines.synthid import HashSynthId, TableSynthId
+
+
+class Sampling(Config):
+    """Arguments of the logits processor that leave the values as they are."""
+
+    temperature: float = 1.0
+    top_k: Count = 40
+    apply_top_k: bool = True
+    num_leaves: Count = 2
+
+
+class Hash(Sampling, HashSynthId):
+    @property
+    def scheme(self) -> str:
+        return "synthid-hash"
+
+
+class Table(Sampling, TableSynthId):
+    @property
+    def scheme(self) -> str:
+        return "synthid-table"
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return Table if {"sampling_table_size", "sampling_table_seed"} & set(fields) else Hash

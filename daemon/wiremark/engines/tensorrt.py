@@ -1,0 +1,100 @@
+"""TensorRT-LLM: Gumbel on splitmix64 and Philox. Its fields look like vLLM's, its values do not."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from wiremark.engines.config import PUBLISHED, Chance, Config, Count, Unsigned, Width
+from wiremark.engines.format import Format
+from wiremark.engines.native import Scored, gamma_tail, nats
+from wiremark.engines.server import Server
+from wiremark.marks.arrays import Floats, Ints, Words
+from wiremark.marks.families import EitherKey, Gumbel
+from wiremark.marks.jit import compiled
+from wiremark.marks.keyed import GOLDEN, mix
+from wiremark.marks.philox import HALF, ZERO, Word, philox
+from wiremark.marks.window import Pair
+
+
+@dataclass(frozen=True)
+class TensorRtUniforms:
+    key: int = field(repr=False)
+    width: int
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return _seeds(np.uint64(self.key), np.array(contexts, order="C"))
+
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        return _uniforms(seeds, tokens)
+
+
+@compiled
+def _seeds(key: Word, contexts: Ints) -> Words:
+    seeds = np.empty(len(contexts), np.uint64)
+    for i in range(len(contexts)):
+        seeds[i] = key
+        for column in range(contexts.shape[1]):
+            seeds[i] = mix((seeds[i] ^ np.uint64(contexts[i, column])) + GOLDEN)
+    return seeds
+
+
+@compiled
+def _uniforms(seeds: Words, tokens: Ints) -> Floats:
+    uniforms = np.empty(len(tokens))
+    for i in range(len(tokens)):
+        word = philox(np.uint64(tokens[i]), ZERO, ZERO, ZERO, seeds[i], seeds[i] >> HALF)[0]
+        uniforms[i] = (2 * np.int64(word >> np.uint64(9)) + 1) * 2.0**-24
+    return uniforms
+
+
+class TensorRt(Config):
+    key: Unsigned
+    algorithm: Literal["gumbel", "gumbel_dual_key"] = "gumbel"
+    context_width: Width = 4
+    alpha: Chance = 0.1
+    prf: Literal["philox"] = "philox"
+    deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
+    deduplicate_contexts_max_history: Count | None = 8192
+    allow_target_only_watermarking: bool = False
+    allow_request_opt_out: bool = True
+
+    @property
+    def scheme(self) -> str:
+        return self.algorithm
+
+    @property
+    def published(self) -> bool:
+        return self.key in PUBLISHED
+
+    def build(self, server: Server) -> Format:
+        options: dict[str, Any] = {"masked": True, "drafts": True, "native": self.native_score}
+        first = TensorRtUniforms(self.key, self.context_width)
+        if self.algorithm == "gumbel":
+            return Format(first, Gumbel(), **options)
+        second = TensorRtUniforms(int(mix(np.uint64(self.key ^ 0xD1B54A32D192ED03))), first.width)
+        return Format(Pair(first, second), EitherKey(Gumbel(), self.alpha), **options)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        values = text.values(
+            once=None if self.deduplicate_contexts == "none" else "context",
+            history=self.deduplicate_contexts_max_history,
+        )
+        count, sums = len(values), np.atleast_1d(nats(values))
+        score, p_value = sums[0], gamma_tail(count, sums[0])
+        if self.algorithm == "gumbel_dual_key":
+            of_both = gamma_tail(2 * count, sums.sum())
+            score = score if p_value <= of_both else sums.mean()
+            p_value = min(1, 2 * p_value, 2 * of_both)
+        return {"score": score, "p_value": p_value, "num_scored": count}
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return TensorRt
+
+
+def fresh() -> dict[str, dict[str, Any]]:
+    shared = {"key": secrets.randbits(64), "context_width": 4, "allow_request_opt_out": False}
+    return {name: {"algorithm": name, **shared} for name in ("gumbel_dual_key", "gumbel")}

@@ -1,0 +1,134 @@
+"""Meta's TextSeal 0.0.5: several samplers on one hash that has 8191 values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wiremark.engines.config import PUBLISHED, Bias, Config, Count, Share, Signed, Whole, Width
+from wiremark.engines.format import Format
+from wiremark.engines.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.seeded import green_family, wrapped
+from wiremark.engines.server import Server
+from wiremark.marks.arrays import Floats, Ints, Words
+from wiremark.marks.families import Gumbel, Tournament
+from wiremark.marks.window import Below, Source
+
+STEPS = 8191
+TOKEN_FACTOR = 100000007
+_CONTEXT_FACTORS = 10_000_000 + np.array([19, 247, 439, 643, 747, 867, 993, 1213, 1357, 1501])
+_UNIFORMS = (np.arange(STEPS) / STEPS).astype(np.float32).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class CoarseUniforms:
+    key: int = field(repr=False)
+    width: int
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        sums = contexts @ _CONTEXT_FACTORS[: self.width] + wrapped(500001713 * self.key)
+        return sums.view(np.uint64)
+
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        mixed = (seeds.view(np.int64) + TOKEN_FACTOR * tokens) * (15485863 * 40499)
+        return _UNIFORMS[(mixed ^ mixed >> 13) % STEPS]
+
+
+@dataclass(frozen=True)
+class StridedLayers:
+    """Layer l is the colour of the id that lies `l * stride` further on."""
+
+    colours: Below
+    depth: int
+    stride: int
+
+    @property
+    def width(self) -> int:
+        return self.colours.width
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return self.colours.seeds(contexts, tokens)
+
+    def values(self, seeds: Words, tokens: Ints) -> Words:
+        words = np.zeros(len(tokens), np.uint64)
+        for layer in range(self.depth):
+            green = self.colours.values(seeds, tokens + layer * self.stride)
+            words |= green.astype(np.uint64) << np.uint64(layer)
+        return words
+
+
+class TextSeal(Config):
+    # How many positions with a whole context its detector passes over.
+    skipped: ClassVar[int] = 1
+    layer_stride: ClassVar[int] = 1
+
+    watermark_type: Literal[
+        "gumbelmax", "greenlist", "dipmark", "morphmark", "synthid", "watermax"
+    ] = "gumbelmax"
+    base_watermark: Literal["gumbelmax", "greenlist", "synthid"] = "greenlist"
+    secret_key: Signed = 42
+    ngram: Annotated[Whole, Field(ge=1, le=10)] = 1
+    gamma: Share = 0.5
+    delta: Bias = 2.0
+    depth: Width = 30
+    scoring_method: Literal["none", "v1", "v2"] = "v2"
+    # These leave the values as they are.
+    method: Literal["uniform", "binary"] = "uniform"
+    alpha: float = 0.2
+    after_topp: bool = True
+    k_morphmark: float = 1.3
+    p_0: float = 0.15
+    chunk_size: Count = 4
+    num_drafts: Count = 4
+    attenuation: str = "interpolate"
+    attenuation_weight: float = 0.0
+    backprop_on_nonzero: bool = False
+
+    @property
+    def scheme(self) -> str:
+        return self.watermark_type
+
+    @property
+    def published(self) -> bool:
+        return self.secret_key in PUBLISHED
+
+    @property
+    def read_as(self) -> str:
+        return self.base_watermark if self.watermark_type == "watermax" else self.watermark_type
+
+    def uniforms(self, key: int) -> Source:
+        return CoarseUniforms(key, self.ngram)
+
+    def build(self, server: Server) -> Format:
+        if self.read_as == "gumbelmax":
+            return Format(self.uniforms(self.secret_key), Gumbel(), native=self.native_score)
+        colours = Below(CoarseUniforms(self.secret_key, self.ngram), float(np.float32(self.gamma)))
+        family = green_family(int(np.sum(colours.share > _UNIFORMS)), STEPS, self.delta)
+        if self.read_as != "synthid":
+            return Format(colours, family, native=self.native_score)
+        return Format(
+            StridedLayers(colours, self.depth, self.layer_stride),
+            Tournament(self.depth, family.share),
+            # Nearby ids after one context share bits, so then a context may count only once.
+            masked=self.layer_stride == 1,
+            native=self.native_score,
+        )
+
+    def scored(self, text: Scored) -> Any:
+        return text.values(self.ngram + self.skipped, once_by_method(self.scoring_method))
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        values = self.scored(text)
+        if self.read_as == "gumbelmax":
+            total, p_value = float(nats(values)), gamma_tail(len(values), nats(values))
+        else:
+            total = ones = int(np.bitwise_count(values).sum())
+            bits = len(values) * (self.depth if self.read_as == "synthid" else 1)
+            p_value = sum(binomial_tail(least, bits, self.gamma) for least in (ones, ones + 1)) / 2
+        return {"score_sum": total, "toks_scored": len(values), "p_value": p_value}
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return TextSeal

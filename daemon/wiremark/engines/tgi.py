@@ -1,0 +1,39 @@
+"""text-generation-inference: a left hash under one fixed, public key."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from wiremark.engines.config import MILLIONTH_PRIME, Bias, Config, Share
+from wiremark.engines.format import Format
+from wiremark.engines.native import Scored, z_test
+from wiremark.engines.seeded import Summed, green_format
+from wiremark.engines.server import Server
+
+
+class Tgi(Config):
+    sizing = "model"
+    uses_device = True
+
+    watermark: bool = True
+    watermark_gamma: Share = 0.5
+    watermark_delta: Bias = 2.0
+
+    @property
+    def scheme(self) -> str:
+        return "watermark"
+
+    @property
+    def published(self) -> bool:
+        return True
+
+    def build(self, server: Server) -> Format:
+        colours = server.generator(), self.watermark_gamma, self.watermark_delta
+        return green_format(self, Summed(MILLIONTH_PRIME), *colours, drafts=True)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        """It has no detector, so this is that of lm-watermarking, whose format it took."""
+        return z_test(text.values(once="ngram"), self.watermark_gamma)
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return Tgi

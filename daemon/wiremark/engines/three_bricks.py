@@ -1,0 +1,77 @@
+"""Meta's three_bricks: Gumbel or a green list, seeded by a rolling hash on the CPU."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wiremark.engines.config import PUBLISHED, Bias, Config, Seed, Share, Whole, Width
+from wiremark.engines.format import Format
+from wiremark.engines.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
+from wiremark.engines.server import Server
+from wiremark.marks.arrays import Ints
+from wiremark.marks.families import Gumbel
+
+
+@dataclass(frozen=True)
+class Rolling:
+    start: int = field(repr=False)
+    key: int = field(repr=False)
+    width: int
+
+    def __call__(self, contexts: Ints, tokens: Ints) -> Unbounded:
+        seeds = np.full(len(contexts), self.start, object)
+        for column in contexts.T:
+            seeds = (seeds * self.key + unbounded(column)) % MODULUS
+        return seeds
+
+
+class RollingConfig(Config):
+    """The fields that MarkLLM's PF took over."""
+
+    seed: Seed = 0
+    # The other seedings hash with a table that the process draws at random, so no key fixes them.
+    seeding: Literal["hash"] = "hash"
+    payload: Annotated[Whole, Field(ge=0, lt=2**31)] = 0
+
+
+class ThreeBricks(RollingConfig):
+    sizing = "model"
+
+    method: Literal["openai", "maryland"]
+    ngram: Width = 4
+    hash_key: Seed = 35317
+    gamma: Share = 0.25
+    delta: Bias = 4.0
+    scoring_method: Literal["none", "v1", "v2"] = "none"
+
+    @property
+    def scheme(self) -> str:
+        return self.method
+
+    @property
+    def published(self) -> bool:
+        return {self.seed, self.hash_key} <= PUBLISHED
+
+    def build(self, server: Server) -> Format:
+        seeding, generator = Rolling(self.seed, self.hash_key, self.ngram), server.generator()
+        if self.method == "openai":
+            source = Uniforms(seeding, generator, self.payload)
+            return Format(source, Gumbel(), native=self.native_score)
+        return green_format(self, seeding, generator, self.gamma, self.delta, shift=self.payload)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        values = text.values(self.ngram + 1, once_by_method(self.scoring_method))
+        if self.method == "openai":
+            total, p_value = float(nats(values)), gamma_tail(len(values), nats(values))
+        else:
+            total = values.sum()
+            p_value = binomial_tail(int(total), len(values), self.gamma)
+        return {"score_sum": total, "num_scored": len(values), "p_value": p_value}
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return ThreeBricks

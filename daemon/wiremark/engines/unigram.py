@@ -1,0 +1,72 @@
+"""Zhao's Unigram-Watermark: one green list, shuffled by numpy. MarkLLM has the same format."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wiremark.engines.config import PUBLISHED, Bias, Config, Share, Signed
+from wiremark.engines.format import Format
+from wiremark.engines.native import Scored, z_of
+from wiremark.engines.seeded import green_family
+from wiremark.engines.server import Server
+from wiremark.marks.arrays import Bools, Ints, Words
+
+
+@dataclass(frozen=True)
+class FixedGreens:
+    key: int = field(repr=False)
+    size: int
+    count: int
+    width: int = 0
+
+    @cached_property
+    def _colours(self) -> Bools:
+        digest = hashlib.sha256(self.key.to_bytes(8, "little", signed=True)).digest()
+        colours = np.arange(self.size) < self.count
+        np.random.default_rng(int.from_bytes(digest[:4], "little")).shuffle(colours)
+        return colours
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return np.zeros(len(contexts), np.uint64)
+
+    def values(self, seeds: Words, tokens: Ints) -> Bools:
+        return self._colours.take(tokens, mode="wrap")
+
+
+def unigram_format(config: Config, key: int, size: int, gamma: float, delta: float) -> Format:
+    source = FixedGreens(key, size, int(gamma * size))
+    family = green_family(source.count, size, delta)
+    return Format(source, family, drafts=True, native=config.native_score)
+
+
+class Unigram(Config):
+    sizing = "model"
+
+    fraction: Share = 0.5
+    strength: Bias = 2.0
+    wm_key: Signed = 0
+
+    @property
+    def scheme(self) -> str:
+        return "unigram"
+
+    @property
+    def published(self) -> bool:
+        return self.wm_key in PUBLISHED
+
+    def build(self, server: Server) -> Format:
+        return unigram_format(self, self.wm_key, server.size, self.fraction, self.strength)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        return {
+            "z_score": z_of(text.values(), self.fraction),
+            "z_score_unique": z_of(text.values(once="ngram"), self.fraction),
+        }
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return Unigram

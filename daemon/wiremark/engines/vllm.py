@@ -1,0 +1,122 @@
+"""vLLM: Gumbel on Philox, with one key or two."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from wiremark.engines.config import PUBLISHED, Chance, Config, Count, Unsigned, Width
+from wiremark.engines.format import Format
+from wiremark.engines.native import Scored, gamma_tail, mixed_gamma_test, nats
+from wiremark.engines.server import Server
+from wiremark.marks.arrays import Floats, Ints, Words
+from wiremark.marks.families import EitherKey, Gumbel
+from wiremark.marks.jit import compiled
+from wiremark.marks.philox import HALF, LOW, ZERO, Word, philox, word_of
+from wiremark.marks.window import Pair
+
+
+@dataclass(frozen=True)
+class VllmUniforms:
+    """A seed is Philox's whole state, so seeds are [n, 2]."""
+
+    key: int = field(repr=False)
+    width: int
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        # Contexts are absorbed four tokens at a time, and the last four are filled up.
+        columns = np.empty((self.width + -self.width % 4, len(contexts)), np.int64)
+        columns[-4:] = 0xFFFFFFFF - np.arange(4)[:, None]
+        columns[: self.width] = contexts.T
+        return _states(np.uint64(self.key), self.width, columns.view(np.uint64))
+
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        return _uniforms(np.uint64(self.key), np.ascontiguousarray(seeds), tokens)
+
+
+class VllmPair(Pair):
+    """Seeds are the two keys' states side by side, [n, 4]."""
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return np.hstack([half.seeds(contexts, tokens) for half in (self.first, self.second)])
+
+    def values(self, seeds: Words, tokens: Ints) -> Floats:
+        first = self.first.values(seeds[:, :2], tokens)
+        return np.column_stack([first, self.second.values(seeds[:, 2:], tokens)])
+
+
+@compiled
+def _states(key: Word, width: int, columns: Words) -> Words:
+    states = np.empty((columns.shape[1], 2), np.uint64)
+    for i in range(len(states)):
+        a, b, c, d = np.uint64(0x574D4358), np.uint64(width), ZERO, ZERO
+        for offset in range(0, len(columns), 4):
+            a, b = a ^ columns[offset, i], b ^ columns[offset + 1, i]
+            c, d = c ^ columns[offset + 2, i], d ^ columns[offset + 3, i]
+            a, b, c, d = philox(a, b, c, d, key ^ np.uint64(offset), key >> HALF)
+        states[i, 0], states[i, 1] = a << HALF | b, c << HALF | d
+    return states
+
+
+@compiled
+def _uniforms(key: Word, states: Words, tokens: Ints) -> Floats:
+    uniforms = np.empty(len(tokens))
+    high_key = key >> HALF ^ np.uint64(0x574D544B)
+    for i in range(len(tokens)):
+        token, first, second = np.uint64(tokens[i]), states[i, 0], states[i, 1]
+        counter = token >> np.uint64(2), first >> HALF, first & LOW, second >> HALF
+        word = word_of(philox(*counter, key ^ second, high_key), token)
+        uniforms[i] = np.float32((np.int64(word >> np.uint64(8)) + 1) / (2**24 + 1))
+    return uniforms
+
+
+class Vllm(Config):
+    key: Unsigned
+    algorithm: Literal["gumbel", "dual_key_gumbel"] = "gumbel"
+    context_width: Width = 4
+    alpha: Chance = 0.1
+    prf: Literal["philox"] = "philox"
+    deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
+    deduplicate_contexts_max_history: Count | None = 8192
+    allow_target_only_watermarking: bool = False
+    enforce: bool = False
+
+    @property
+    def scheme(self) -> str:
+        return self.algorithm
+
+    @property
+    def published(self) -> bool:
+        return self.key in PUBLISHED
+
+    def build(self, server: Server) -> Format:
+        options: dict[str, Any] = {"masked": True, "drafts": True, "native": self.native_score}
+        if self.algorithm == "gumbel":
+            return Format(VllmUniforms(self.key, self.context_width), Gumbel(), **options)
+        both = VllmPair(self._derived(b"key_a"), self._derived(b"key_b"))
+        return Format(both, EitherKey(Gumbel(), self.alpha), **options)
+
+    def _derived(self, label: bytes) -> VllmUniforms:
+        digest = hashlib.sha256(label + self.key.to_bytes(8, "big")).digest()
+        return VllmUniforms(int.from_bytes(digest[:8], "big"), self.context_width)
+
+    def native_score(self, text: Scored) -> dict[str, float]:
+        values = text.values(0, "context")
+        if self.algorithm == "gumbel":
+            score, p_value = float(nats(values)), gamma_tail(len(values), nats(values))
+        else:
+            score, p_value = mixed_gamma_test(values, self.alpha)
+        return {"score": score, "p_value": p_value, "num_scored_tokens": len(values)}
+
+
+def kind(fields: Mapping[str, Any]) -> type[Config]:
+    return Vllm
+
+
+def fresh() -> dict[str, dict[str, Any]]:
+    """Two keys come first: under one, a whole class gets the same answer to the same prompt."""
+    shared = {"key": secrets.randbits(64), "context_width": 4, "enforce": True}
+    return {name: {"algorithm": name, **shared} for name in ("dual_key_gumbel", "gumbel")}

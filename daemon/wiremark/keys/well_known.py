@@ -1,0 +1,125 @@
+"""The default and example keys that engines publish, over the tokenizers of popular models."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from wiremark import home
+from wiremark.errors import WiremarkError
+from wiremark.keys.key import Key
+from wiremark.models import hub
+from wiremark.models.tokenizer import DEFAULT_TOKENIZER
+
+# family: (an ungated model with its tokenizer, the width of the family's logits)
+FAMILIES = {
+    "smollm2": (DEFAULT_TOKENIZER, 49152),
+    "gpt2": ("openai-community/gpt2", 50257),
+    "llama3": ("unsloth/Llama-3.2-1B-Instruct", 128256),
+    "qwen": ("Qwen/Qwen2.5-0.5B-Instruct", 151936),
+    "mistral": ("unsloth/mistral-7b-instruct-v0.3", 32768),
+}
+# The models that are run without a graphics card, and that research code is tried on.
+_SMALL = ("smollm2", "gpt2")
+
+# The latest of these keys was published by then.
+_PUBLISHED = datetime(2027, 1, 1, tzinfo=UTC)
+_FIRST_WAIT_SECONDS = 10
+_RETRY_SECONDS = 24 * 3600
+
+
+def _examples() -> dict[str, tuple[str, dict[str, Any]]]:
+    from wiremark.engines.synthid import DEMO_KEYS
+
+    sglang = {"key": "0123456789abcdef"}
+    return {
+        "vllm-example": ("vllm", {"key": 42}),
+        "vllm-dual-example": ("vllm", {"key": 42, "algorithm": "dual_key_gumbel"}),
+        "sglang-example": ("sglang", sglang),
+        "sglang-dual-example": ("sglang", {**sglang, "key_b": "fedcba9876543210"}),
+        "sglang-synthid-example": ("sglang", {"keys": DEMO_KEYS[:4]}),
+        "tensorrt-llm-example": ("tensorrt-llm", {"key": 123456789}),
+        "synthid-hash-demo": ("synthid-text", {"keys": DEMO_KEYS}),
+        "synthid-table-demo": ("transformers", {"keys": DEMO_KEYS}),
+        "transformers-synthid-example": ("transformers", {"keys": DEMO_KEYS[:9]}),
+        "transformers-default": ("transformers", {}),
+        "tgi-default": ("text-generation-inference", {}),
+    }
+
+
+_RESEARCH: dict[str, tuple[str, dict[str, Any]]] = {
+    "lm-watermarking-default": ("lm-watermarking", {}),
+    "markllm-kgw-default": ("markllm", {"algorithm_name": "KGW", "f_scheme": "time"}),
+    "markllm-exp-default": ("markllm", {"algorithm_name": "EXP"}),
+    "three-bricks-default": ("three_bricks", {"method": "openai"}),
+    "textseal-default": ("textseal", {}),
+    "textseal2-example": (
+        "textseal-repo",
+        {"watermark_type": "textseal2", "prf": "hires", "ngram": 3},
+    ),
+}
+
+
+@cache
+def keys() -> tuple[Key, ...]:
+    """Several may share a name: one for each vocabulary size and device that makes a difference."""
+    distinct: dict[tuple[str, bytes, str], Key] = {}
+    for name, (engine, fields) in (_examples() | _RESEARCH).items():
+        for family in _SMALL if name in _RESEARCH else FAMILIES:
+            model, size = FAMILIES[family]
+            for device in ("cpu", "cuda") if family in _SMALL else ("cuda",):
+                key = Key.from_engine(name, engine, fields, model, size, device)
+                label = name, key.secret, str(key.settings)
+                known = distinct.get(label, key).tokenizers
+                distinct[label] = replace(
+                    key,
+                    tokenizers=tuple(dict.fromkeys([*known, model])),
+                    origin="well_known",
+                    added=_PUBLISHED,
+                )
+    return tuple(distinct.values())
+
+
+def ready_keys(name: str | None = None) -> list[Key]:
+    """All of them, or those of one name, with the download of missing tokenizers set going.
+
+    Only the very first call on a computer waits for that, and only briefly. A key whose tokenizer
+    is still missing is reported as not checked.
+    """
+    chosen = [key for key in keys() if name is None or key.name == name.casefold()]
+    if chosen:
+        fetch_tokenizers(patience=0 if _stamp().exists() else _FIRST_WAIT_SECONDS)
+    return chosen
+
+
+_starting = threading.Lock()
+_downloads: dict[str, threading.Thread] = {}
+
+
+def fetch_tokenizers(patience: float | None = None) -> None:
+    """Download the missing tokenizers, unless that was tried lately. Wait `patience` seconds."""
+    with _starting:
+        due = not _stamp().exists() or time.time() - _stamp().stat().st_mtime > _RETRY_SECONDS
+        if not due or any(download.is_alive() for download in _downloads.values()):
+            return
+        for model, _ in FAMILIES.values():
+            _downloads[model] = threading.Thread(target=_fetch, args=[model], daemon=True)
+            _downloads[model].start()
+    began = time.monotonic()
+    for download in _downloads.values():
+        download.join(None if patience is None else max(began + patience - time.monotonic(), 0))
+    # Only now, so that a second first run, as in a pipe, waits too.
+    _stamp().touch()
+
+
+def _fetch(model: str) -> None:
+    with suppress(WiremarkError):
+        hub.fetch(model, "tokenizer.json")
+
+
+def _stamp() -> Path:
+    return home.cache_folder() / "well-known-tokenizers-tried"

@@ -1,0 +1,37 @@
+"""SynthID Text's tournament on wiremark's own randomness. It leaves the distribution as it is."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from wiremark.marks.arrays import Ints, Words
+from wiremark.marks.families import Tournament
+from wiremark.marks.keyed import KeyedUniforms, keyed_words
+from wiremark.marks.window import WindowScheme
+from wiremark.schemes import Recipe
+
+
+@dataclass(frozen=True)
+class KeyedBits:
+    """The 64 bits behind each keyed uniform."""
+
+    uniforms: KeyedUniforms
+
+    @property
+    def width(self) -> int:
+        return self.uniforms.width
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return self.uniforms.seeds(contexts, tokens)
+
+    def values(self, seeds: Words, tokens: Ints) -> Words:
+        return keyed_words(seeds, tokens)
+
+
+class SynthId(Recipe):
+    context: int = Field(4, ge=1, le=16)
+    depth: int = Field(30, ge=1, le=64)
+
+    def build(self, secret: bytes) -> WindowScheme:
+        bits = KeyedBits(KeyedUniforms(secret, self.context))
+        return WindowScheme(bits, Tournament(self.depth), masked=True)
