@@ -86,6 +86,13 @@ def adopt(name: str, secret: bytes) -> None:
     _write(_named(name, public_key_of(secret)), vault.put(secret))
 
 
+def forget() -> None:
+    """Delete the identity and its secret, if there is one."""
+    if exists():
+        vault.delete(_record().receipt)
+        _path().unlink()
+
+
 def public_key_of(secret: bytes) -> str:
     return Ed25519PrivateKey.from_private_bytes(secret).public_key().public_bytes_raw().hex()
 
