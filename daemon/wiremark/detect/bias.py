@@ -11,13 +11,14 @@ import numpy as np
 
 from wiremark.marks.scheme import Marks, Tokens
 
-# Tokenizers number their merges commonest first. Each tuple is indexed by `Marks.reach`.
-_COMMON_BELOW = (1000, 500)
+# Tokenizers number their control tokens and bytes, then their merges from the commonest, which is
+# about " the". So many more are taken as common. Each tuple is indexed by `Marks.reach`.
+_COMMON_AFTER_THE = (750, 250)
 _ALLOWANCE = (3.0, 1.5)
 
 
 def is_biased(marks: Marks) -> bool:
-    return marks.reach < len(_COMMON_BELOW)
+    return marks.reach < len(_ALLOWANCE)
 
 
 def allowance(marks: Marks) -> float:
@@ -28,7 +29,8 @@ def allowance(marks: Marks) -> float:
 def without_common_words(marks: Marks, tokens: Tokens) -> Marks:
     if not is_biased(marks):
         return marks
-    common = tokens.ids < _COMMON_BELOW[marks.reach]
+    the = tokens.vocabulary.encode("of the")[-1]
+    common = tokens.ids < the + _COMMON_AFTER_THE[marks.reach]
     if marks.reach == 1:
         common &= np.roll(common, 1)
     return replace(marks, counted=marks.counted & ~common)

@@ -87,18 +87,22 @@ def run_trials(
             reading, share = bias.without_common_words(reading, tokens), 1 / bias.allowance(reading)
         return Trial(key, views[number], tokens, reading, from_keys_alone(reading, shares), share)
 
-    trials, not_checked = [], []
+    trials: list[Trial] = []
+    not_checked: dict[str, str] = {}
     for key in keys:
         for name in key.tokenizers if key.mark.needs_tokens else [None]:
+            subject = f"Well-known keys for {name}" if key.origin == "well_known" else key.name
+            if key.origin == "well_known" and subject in not_checked:
+                continue
             try:
                 download = key.origin != "well_known"
                 tokenizer = None if name is None else load_tokenizer(name, download=download)
                 trials += [tried(key, number, tokenizer) for number in range(len(views))]
             except WiremarkError as error:
-                not_checked.append(NotChecked(key.name, str(error)))
+                not_checked[subject] = str(error)
     if not trials:
-        raise UnavailableError(f"No key could be tried. {not_checked[0].reason}")
-    return _budgeted(trials), not_checked
+        raise UnavailableError(f"No key could be tried. {next(iter(not_checked.values()))}")
+    return _budgeted(trials), [NotChecked(*entry) for entry in not_checked.items()]
 
 
 def _embed(texts: Sequence[str]) -> Floats:

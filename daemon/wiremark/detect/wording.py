@@ -46,7 +46,7 @@ def explain(verdict: Verdict, p_value: float, key: Key) -> list[str]:
                 f"There is a faint match with {_whose(key)}.",
                 rarity,
                 "That happens by chance too often to hold against anyone. More text may settle it.",
-                *([key.makers] if key.origin == "well_known" else []),
+                *([key.makers] if key.published else []),
             ]
         case "none":
             return [NOT_A_CLEARANCE, UNREADABLE_MARKS]

@@ -23,6 +23,8 @@ class Vocabulary(Protocol):
     def pieces(self) -> Sequence[bytes]:
         """The UTF-8 bytes that each token id stands for."""
 
+    def encode(self, text: str) -> Ints: ...
+
     def decode(self, ids: Sequence[int]) -> str: ...
 
     def bounds(self, text: str, ids: Ints) -> Ints:
