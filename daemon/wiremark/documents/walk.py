@@ -113,7 +113,7 @@ class _Walk:
         return files
 
     def read(self, file: File, depth: int) -> Iterator[Document]:
-        path = tuple(map(_printable, file.path))
+        path = tuple(map(printable, file.path))
         try:
             if suffix_of(path[-1]) == "zip":
                 for member in self._members(file, depth):
@@ -162,17 +162,17 @@ def _answers(path: tuple[str, ...], tables: "list[Table]") -> list[Document]:
     from wiremark.documents.forms import read_answers
 
     unanswered = "This row has no written answer. Ask for the work again."
-    documents = [
-        Document(path, a.text, None if a.text else unanswered, a.row, a.name, a.account)
-        for table in tables
-        for a in read_answers(table)
-    ]
+    documents = []
+    for answer in (answer for table in tables for answer in read_answers(table)):
+        name, account = (cell and printable(cell) for cell in (answer.name, answer.account))
+        error = None if answer.text else unanswered
+        documents.append(Document(path, answer.text, error, answer.row, name, account))
     if not documents:
         raise InputError("The table holds no written answers, only short cells. Ask for the text.")
     return documents
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     """Fit for a terminal or a page, and the same whichever system spelled its accents."""
     composed = unicodedata.normalize("NFC", name)
     return "".join(c if c.isprintable() else " " for c in composed)

@@ -1,0 +1,1 @@
+"""A class's submissions in, a table and signed reports out."""

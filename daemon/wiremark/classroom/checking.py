@@ -1,0 +1,119 @@
+"""Checking a class: a quick look at everyone first, then the closer looks that are owed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from wiremark.classroom import wording
+from wiremark.classroom.overlap import Overlap
+from wiremark.classroom.results import ClassFinding, Row
+from wiremark.classroom.roll import call_roll
+from wiremark.detect.detector import MAX_CHARACTERS, Detector
+from wiremark.detect.report import Report
+from wiremark.documents import Document
+from wiremark.errors import InputError
+
+MAX_ASSIGNMENT_CHARACTERS = 200_000
+_SHORTEST_TELLING_PARAGRAPH = 100  # characters: students write shorter ones alike by chance
+
+
+class ClassCheck:
+    """Iterating does the work, and yields a row each time it changes. `rows` has the latest."""
+
+    def __init__(
+        self, documents: Iterable[Document], detector: Detector, assignment: str | None = None
+    ) -> None:
+        self.assignment = (assignment or "").strip() or None
+        if len(self.assignment or "") > MAX_ASSIGNMENT_CHARACTERS:
+            raise InputError(
+                f"The assignment is over {MAX_ASSIGNMENT_CHARACTERS:,} characters. Give only the "
+                "question, and the passages that students may quote."
+            )
+        self.roll = call_roll(documents)
+        if not self.roll.submissions:
+            raise InputError("There are no files to check. Choose the class's zip or folder.")
+        self.began = datetime.now(UTC).replace(microsecond=0)
+        self.finding: ClassFinding | None = None
+        self.rows = [
+            Row(number, s.student, s.source, s.text, s.error, is_final=s.error is not None)
+            for number, s in enumerate(self.roll.submissions)
+        ]
+        self._detector = detector
+        self._overlap = Overlap(self.roll.submissions, self.assignment)
+
+    @property
+    def odds(self) -> list[str]:
+        return wording.class_odds(sum(not row.error for row in self.rows))
+
+    def __iter__(self) -> Iterator[Row]:
+        yield from [row for row in self.rows if row.is_final]
+        for row in self._unsettled():
+            yield self._keep(self._first_look(row))
+        self.finding = self._find_in_shared_text()
+        # The likeliest marks first, since those are what the teacher waits for.
+        for row in sorted(
+            self._unsettled(), key=lambda row: row.report.p_value if row.report else 1
+        ):
+            yield self._keep(self._settle(row))
+
+    def give_up(self) -> list[Row]:
+        """Close the unfinished rows, so that a first look never passes for a verdict."""
+        return [self._keep(_refused(row, wording.CANCELLED)) for row in self._unsettled()]
+
+    def _unsettled(self) -> list[Row]:
+        return [row for row in self.rows if not row.is_final]
+
+    def _keep(self, row: Row) -> Row:
+        self.rows[row.number] = row
+        return row
+
+    def _first_look(self, row: Row) -> Row:
+        row = replace(row, left_out=self._overlap.left_out[row.number])
+        try:
+            row = replace(row, report=(report := self._check(row, quick=True)))
+        except InputError as error:
+            return _refused(row, str(error))
+        return row if report.provisional or row.left_out.shared else self._settle(row)
+
+    def _settle(self, row: Row) -> Row:
+        report = row.report if row.report and not row.report.provisional else self._check(row)
+        others = self._writers(row.text, report) - {row.student}
+        involved = self.finding and row.left_out.shared and row.student in self.finding.students
+        return replace(
+            row,
+            report=report,
+            is_final=True,
+            finding=self.finding if involved else None,
+            others_with_marked_text=len(others),
+        )
+
+    def _check(self, row: Row, *, quick: bool = False) -> Report:
+        left_out = row.left_out.ranges
+        return self._detector.check(row.text, self.assignment, left_out=left_out, quick=quick)
+
+    def _find_in_shared_text(self) -> ClassFinding | None:
+        """All shared passages make one text, whose one check pays for searching among them."""
+        text = "\n\n".join(self._overlap.shared_passages())[:MAX_CHARACTERS]
+        if not text:
+            return None
+        report = self._detector.check(text, self.assignment)
+        if report.verdict != "found":
+            return None
+        students = sorted(self._writers(text, report), key=str.casefold)
+        explanation = wording.class_finding(len(students))
+        return ClassFinding(wording.CLASS_FINDING, explanation, students, text, report)
+
+    def _writers(self, text: str, report: Report) -> set[str]:
+        """Everyone who handed in a marked paragraph of this text."""
+        spans = report.spans if report.verdict == "found" else []
+        paragraphs = (p for span in spans for p in text[span.start : span.end].split("\n\n"))
+        return {
+            student
+            for paragraph in paragraphs
+            if len(paragraph) >= _SHORTEST_TELLING_PARAGRAPH
+            for student in self._overlap.writers_of(paragraph)
+        }
+
+
+def _refused(row: Row, reason: str) -> Row:
+    return Row(row.number, row.student, row.source, "", reason, is_final=True)

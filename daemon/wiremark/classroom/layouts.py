@@ -1,0 +1,82 @@
+"""Whose work a file is, going by how course platforms name their downloads."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from wiremark.documents import Document
+
+# Each matches the name of a file, or of a folder or zip that holds one student's files.
+PLATFORMS = {
+    "Moodle": re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?"),
+    "Blackboard": re.compile(
+        r"(?P<id>.+?_(?P<name>[^_]+))_attempt_\d{4}(?:-\d\d){5}(?:(?P<receipt>\.txt)|_.+)"
+    ),
+    "Brightspace": re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- [^-]*\d{4}.*"),
+    "Canvas": re.compile(
+        r"(?:LATE_)?(?P<name>anon(?=_)|.+?)(?:_LATE|_late)?_"
+        r"(?!20\d\d_[01]\d_)"  # a date is not a pair of ids
+        r"(?P<id>(?<=anon_)[^_]+|\d+)_(?:(?P<typed>text\.html)|(?P<link>link\.html)|\d+_.+)"
+    ),
+}
+_LONGEST_NAME = 400
+_MOST_FILES_OF_A_STUDENT = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Owner:
+    name: str
+    id: str  # tells namesakes apart
+
+
+def platform_of(document: Document) -> tuple[str, re.Match[str]] | None:
+    """The outermost name decides, since students choose the names within it."""
+    for part in document.path:
+        for platform, pattern in PLATFORMS.items():
+            if match := pattern.fullmatch(part[:_LONGEST_NAME]):
+                return platform, match
+    return None
+
+
+def guess_owners(documents: Sequence[Document]) -> list[Owner]:
+    """Owners of files that no platform named. In doubt, two files are two students' work."""
+    paths = [document.path for document in documents if document.row is None]
+    owners = dict(_owners_within(paths, depth=0))
+    return [owners[d.path] if d.row is None else _respondent(d) for d in documents]
+
+
+def _respondent(answer: Document) -> Owner:
+    name = answer.author or answer.account or f"Row {answer.row}"
+    return Owner(name, answer.account or answer.source)
+
+
+def _owners_within(
+    paths: list[tuple[str, ...]], depth: int
+) -> Iterator[tuple[tuple[str, ...], Owner]]:
+    files = [path for path in paths if len(path) == depth + 1]
+    folders = defaultdict(list)
+    for path in paths:
+        if len(path) > depth + 1:
+            folders[path[depth]].append(path)
+    yield from zip(files, _named_by_file(files), strict=True)
+    sizes = [len(inside) for inside in folders.values()]
+    entries = len(files) + len(folders)
+    # Many small folders are students'. One folder, or a few large ones, are classes.
+    are_classes = sizes and (entries == 1 or median(sizes) > max(entries, _MOST_FILES_OF_A_STUDENT))
+    for folder, inside in folders.items():
+        if are_classes or len(inside) > len(paths) / 2 > _MOST_FILES_OF_A_STUDENT:
+            yield from _owners_within(inside, depth + 1)
+        else:
+            owner = Owner(folder.removesuffix(".zip"), "/".join(inside[0][: depth + 1]))
+            yield from ((path, owner) for path in inside)
+
+
+def _named_by_file(paths: list[tuple[str, ...]]) -> Iterator[Owner]:
+    """Google Classroom names each copy of a template "Student - Title"."""
+    stems = [path[-1].rpartition(".")[0] or path[-1] for path in paths]
+    halves = [stem.split(" - ", 1) for stem in stems if " - " in stem]
+    name_is_first = len({head for head, _ in halves}) >= len({tail for _, tail in halves})
+    for path, stem in zip(paths, stems, strict=True):
+        yield Owner(stem.split(" - ")[0] if name_is_first else stem, "/".join(path))

@@ -1,0 +1,101 @@
+"""The class roll: every file under its student, or set aside with the reason."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from wiremark.classroom.layouts import Owner, guess_owners, platform_of
+from wiremark.documents import Document, read_text, refusals
+from wiremark.errors import InputError
+
+_RECEIPT_NAME = re.compile(r"Name: (.{1,200}) \(")
+_NOTHING_TYPED = "There is no student submission text data"
+
+
+@dataclass(frozen=True, repr=False)
+class Submission:
+    student: str  # no two students of a class have the same
+    source: str
+    text: str
+    error: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class SetAside:
+    """A file that the platform added, which is nobody's work."""
+
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class Roll:
+    submissions: list[Submission]  # in order of student
+    set_aside: list[SetAside]
+
+
+def call_roll(documents: Iterable[Document]) -> Roll:
+    placed = [(document, platform_of(document)) for document in documents]
+    matches = [(document, *place) for document, place in placed if place]
+    platforms = {platform for _, platform, _ in matches}
+    with_files = {match["id"] for _, _, match in matches if match.lastgroup != "receipt"}
+    full_names = {
+        match["id"]: name[1]
+        for document, _, match in matches
+        if match.lastgroup == "receipt" and (name := _RECEIPT_NAME.match(document.text))
+    }
+
+    owned, unowned, set_aside = [], [], []
+    for document, _, match in matches:
+        work = _without_wrapping(document, match)
+        if match.lastgroup == "receipt" and work.error and match["id"] in with_files:
+            set_aside.append(SetAside(document.source, "Blackboard's receipt for a submission."))
+        else:
+            owned.append((Owner(full_names.get(match["id"], match["name"]), match["id"]), work))
+    for document in (document for document, place in placed if not place):
+        if "Brightspace" in platforms and document.path[-1] == "index.html":
+            set_aside.append(SetAside(document.source, "Brightspace's list of the submissions."))
+        else:
+            unowned.append(document)
+    owned += zip(guess_owners(unowned), unowned, strict=True)
+
+    names = _distinct_names([owner for owner, _ in owned])
+    submissions = [Submission(names[owner], d.source, d.text, d.error) for owner, d in owned]
+    return Roll(sorted(submissions, key=lambda s: (s.student.casefold(), s.source)), set_aside)
+
+
+def _without_wrapping(document: Document, name: re.Match[str]) -> Document:
+    """The student's own words, out of a page or receipt that the platform wrote around them."""
+    try:
+        match name.lastgroup:
+            case "link":
+                raise InputError(refusals.LINK)
+            case "typed" if not document.error:
+                return replace(document, text=_unless_empty(document.text.partition("\n\n")[2]))
+            case "receipt":
+                return replace(document, text=_typed_in_receipt(document.text))
+    except InputError as error:
+        return replace(document, text="", error=str(error))
+    return document
+
+
+def _typed_in_receipt(receipt: str) -> str:
+    field = receipt.partition("\nSubmission Field:")[2].rsplit("\nComments:", 1)[0]
+    typed = _unless_empty("" if field.strip().startswith(_NOTHING_TYPED) else field)
+    return read_text("typed.html", typed.encode()) if typed.startswith("<") else typed
+
+
+def _unless_empty(text: str) -> str:
+    if not text.strip():
+        raise InputError(refusals.EMPTY)
+    return text.strip()
+
+
+def _distinct_names(owners: list[Owner]) -> dict[Owner, str]:
+    distinct = dict.fromkeys(owners)
+    bearers = Counter(owner.name for owner in distinct)
+    return {
+        owner: f"{owner.name} ({owner.id})" if bearers[owner.name] > 1 else owner.name
+        for owner in distinct
+    }
