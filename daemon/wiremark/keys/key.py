@@ -39,10 +39,11 @@ class Key:
     tokenizers: tuple[str, ...]  # one for each family of models that has drafted under this key
     engine: str | None = None
     origin: Origin = "own"
-    issuer: str | None = None
+    issuer: str | None = None  # the name on the key file that it came in
+    issuer_key: str | None = None  # the public key that signed that file
     # A p-value holds only for a key fixed before the text was written, so reports give this date.
     added: datetime = field(default_factory=_now)
-    retired: bool = False
+    retired: bool = False  # it still checks, but drafts no more
 
     def __post_init__(self) -> None:
         if not _NAME.fullmatch(self.name):

@@ -83,7 +83,10 @@ def own_secret() -> bytes:
 
 def adopt(name: str, secret: bytes) -> None:
     """Become the identity that `secret` stands for."""
+    former = _read() if exists() else None
     _write(_named(name, public_key_of(secret)), vault.put(secret))
+    if former:
+        vault.delete(former.receipt)
 
 
 def forget() -> None:
@@ -120,6 +123,10 @@ def _record() -> _Record:
     with home.lock("signer"):
         if not exists():
             adopt(getpass.getuser(), secrets.token_bytes(32))
+    return _read()
+
+
+def _read() -> _Record:
     try:
         return _Record.model_validate_json(_path().read_bytes())
     except ValidationError:

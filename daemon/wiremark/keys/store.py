@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,10 +30,17 @@ class Record(BaseModel, frozen=True):
     engine: str | None
     origin: Origin
     issuer: str | None
+    issuer_key: str | None = None
     added: datetime
     retired: bool
     fingerprint: str
     receipt: vault.Receipt
+    backed_up: bool = False
+
+    @property
+    def only_copy(self) -> bool:
+        """An imported key is still with its issuer, or in its engine."""
+        return self.origin == "own" and not self.backed_up
 
 
 _PUBLIC_FIELDS = [field.name for field in fields(Key) if field.name != "secret"]
@@ -57,10 +65,28 @@ def add(key: Key) -> None:
         _add(key)
 
 
-def update(key: Key) -> None:
-    """Store a key's new tokenizers or standing. Its secret stays as it is."""
+def add_under_free_name(key: Key) -> Key:
     with home.lock("keys"):
-        _write(key, record_of(key.name).receipt)
+        _add(key := replace(key, name=_free_name(key.name)))
+    return key
+
+
+def update(key: Key) -> None:
+    """Store a key's new tokenizers. Its secret stays as it is."""
+    _amend(key.name, tokenizers=key.tokenizers)
+
+
+def retire(name: str, *, retired: bool = True) -> None:
+    _amend(name, retired=retired)
+
+
+def note_backed_up(name: str) -> None:
+    _amend(name, backed_up=True)
+
+
+def mend(name: str, secret: bytes) -> None:
+    """Give a record back the secret that its vault has lost."""
+    _amend(name, receipt=vault.put(secret))
 
 
 def remove(name: str) -> None:
@@ -76,11 +102,7 @@ def own_key() -> Key:
         for record in stored:
             if record.origin == "own" and not record.retired and not record.engine:
                 return load(record.name)
-        name, number = OWN_KEY_NAME, 1
-        while _path(name).exists():
-            number += 1
-            name = f"{OWN_KEY_NAME}-{number}"
-        _add(Key.new(name))
+        _add(Key.new(name := _free_name(OWN_KEY_NAME)))
         return load(name)
 
 
@@ -103,13 +125,22 @@ def _add(key: Key) -> None:
     if _path(key.name).exists():
         raise InputError(f"There is already a key named {key.name!r}. Choose another name.")
     # The secret goes first: a crash between the two writes must not leave a record without one.
-    _write(key, vault.put(key.secret))
-
-
-def _write(key: Key, receipt: vault.Receipt) -> None:
     public = {name: getattr(key, name) for name in _PUBLIC_FIELDS}
-    record = Record(**public, fingerprint=key.fingerprint, receipt=receipt)
-    home.write_atomically(_path(key.name), record.model_dump_json(indent=2).encode())
+    _write(Record(**public, fingerprint=key.fingerprint, receipt=vault.put(key.secret)))
+
+
+def _amend(name: str, **changes: object) -> None:
+    with home.lock("keys"):
+        _write(record_of(name).model_copy(update=changes))
+
+
+def _write(record: Record) -> None:
+    home.write_atomically(_path(record.name), record.model_dump_json(indent=2).encode())
+
+
+def _free_name(name: str) -> str:
+    names = chain([name], (f"{name[:72]}-{number}" for number in count(2)))
+    return next(free for free in names if not _path(free).exists())
 
 
 def _path(name: str) -> Path:

@@ -1,14 +1,17 @@
 """What the subcommands share."""
 
 import sys
+import textwrap
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
     from wiremark.keys.key import Key
+    from wiremark.keys.sharing import Offer
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The key's name.")]
+Sure = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Tokenizer = Annotated[
     str | None, typer.Option(metavar="ID_OR_FOLDER", help="The model that writes under this key.")
 ]
@@ -38,6 +41,22 @@ def keep(key: "Key", deed: str) -> None:
 
 def kind(engine: str | None, scheme: str) -> str:
     return f"{engine} {scheme}" if engine else scheme
+
+
+def describe_offer(offer: "Offer") -> str:
+    rows = {
+        "Key": f"{offer.name} ({kind(offer.engine, offer.scheme)}{', retired' * offer.retired})",
+        "Fingerprint": offer.fingerprint,
+        "Issuer": f"{offer.issuer} ({offer.issuer_fingerprint})",
+        "Tokenizers": ", ".join(offer.models),
+        "Holds": f"the {offer.holds}",
+        "Who can forge": offer.who_can_forge,
+    }
+    return "\n".join(
+        textwrap.fill(text, 88, initial_indent=f"  {label:<15}", subsequent_indent=" " * 17)
+        for label, text in rows.items()
+        if text
+    )
 
 
 def warn_of_guessed_device(key: "Key", remedy: str) -> None:

@@ -1,20 +1,52 @@
 """wiremark keys export"""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wiremark.cli.keys.common import Name
+from wiremark.cli.keys.common import Name, describe_offer
 from wiremark.errors import InputError
 
 
 def export(
     name: Name,
-    engine: Annotated[str, typer.Option("--for", help="Print this engine's configuration.")],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="FILE", help="Where to write it; - for stdout."),
+    ] = None,
+    issuer: Annotated[
+        str | None, typer.Option(help="Sign under this name, now and from now on.")
+    ] = None,
+    engine: Annotated[
+        str | None, typer.Option("--for", help="Print this engine's configuration instead.")
+    ] = None,
 ) -> None:
-    """Hand a key to an engine."""
-    _print_configuration(name, engine)
+    """Write a signed key file for others to check with, or hand a key to an engine."""
+    if engine is None:
+        _write_key_file(name, out, issuer)
+    elif out or issuer:
+        raise InputError("--out and --issuer are for key files. Leave them or --for out.")
+    else:
+        _print_configuration(name, engine)
+
+
+def _write_key_file(name: str, out: Path | None, issuer: str | None) -> None:
+    from wiremark.keys import key_file, sharing, signer
+
+    if issuer is not None:
+        signer.rename(issuer)
+    content = sharing.export(name)
+    offer = sharing.offer(key_file.read(content))
+    if out == Path("-"):
+        sys.stdout.buffer.write(content)
+    else:
+        out = out or Path(offer.name + key_file.SUFFIX)
+        sharing.save(content, out)
+        print(f"Wrote {out}")
+    print(describe_offer(offer), file=sys.stderr)
+    print("Tell its readers the fingerprint some other way, to compare.", file=sys.stderr)
 
 
 def _print_configuration(name: str, engine: str) -> None:

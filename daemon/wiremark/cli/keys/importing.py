@@ -9,9 +9,10 @@ import typer
 
 from wiremark.cli.keys.common import (
     Device,
-    Name,
+    Sure,
     Tokenizer,
     VocabSize,
+    describe_offer,
     keep,
     warn_of_guessed_device,
 )
@@ -19,12 +20,23 @@ from wiremark.errors import InputError
 
 
 def import_(
-    name: Name,
-    config: Annotated[
-        list[str],
-        typer.Argument(metavar="CONFIG", help="The engine's file, JSON or flags; - for stdin."),
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A key file, an https:// address or - for stdin. With --from, the key's name.",
+        ),
     ],
-    engine: Annotated[str, typer.Option("--from", help="The engine, such as vllm.")],
+    config: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CONFIG]", help="The engine's file, JSON or flags; - for stdin."),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Keep a key file's key under this name.")] = None,
+    fingerprint: Annotated[
+        str | None, typer.Option(help="Refuse a key file unless its key has this fingerprint.")
+    ] = None,
+    sure: Sure = False,
+    engine: Annotated[str | None, typer.Option("--from", help="The engine, such as vllm.")] = None,
     tokenizer: Tokenizer = None,
     vocab_size: VocabSize = None,
     device: Device = None,
@@ -33,8 +45,42 @@ def import_(
         typer.Option(metavar="FILE", help="A text that the engine marked, to test the key on."),
     ] = None,
 ) -> None:
-    """Take in an engine's key."""
-    _from_engine(name, engine, config, tokenizer, vocab_size, device, sample)
+    """Take in someone's key file, or an engine's key."""
+    if engine and config and not (name or fingerprint):
+        _from_engine(source, engine, config, tokenizer, vocab_size, device, sample)
+    elif engine or config or vocab_size or device or sample:
+        raise InputError(
+            "Import a key file with `wiremark keys import FILE [--name NAME]`, and an engine's key "
+            "with `wiremark keys import NAME --from ENGINE CONFIG --tokenizer ID_OR_FOLDER`."
+        )
+    else:
+        _from_key_file(source, name, fingerprint, tokenizer, sure)
+
+
+def _from_key_file(
+    source: str, name: str | None, fingerprint: str | None, folder: str | None, sure: bool
+) -> None:
+    from wiremark.keys import key_file, sharing
+
+    file = key_file.read(_content(source, key_file.MAX_BYTES))
+    offer = sharing.offer(file)
+    print(describe_offer(offer))
+    if fingerprint is not None:
+        sharing.require_fingerprint(file, fingerprint)
+    else:
+        print(offer.about_issuer)
+        if not sure and sys.stdin.isatty():
+            typer.confirm("Trust this key?", abort=True)
+    print(f"Imported the key {sharing.accept(file, name, folder).name!r}.")
+
+
+def _content(source: str, limit: int) -> bytes:
+    from wiremark.keys.download import download
+    from wiremark.keys.envelope import read_limited
+
+    if source == "-":
+        return sys.stdin.buffer.read(limit + 1)
+    return download(source, limit) if "://" in source else read_limited(Path(source), limit)
 
 
 def _from_engine(

@@ -1,24 +1,28 @@
 """wiremark keys remove"""
 
-import sys
-from typing import Annotated
-
 import typer
 
-from wiremark.cli.keys.common import Name
+from wiremark.cli.keys.common import Name, Sure
+from wiremark.errors import InputError
 
 
-def remove(
-    name: Name,
-    sure: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-) -> None:
-    """Delete a key and its secret. Its marks can then never be found."""
+def remove(name: Name, sure: Sure = False) -> None:
+    """Delete a key and its secret. Asks first if the key is in no backup."""
     from wiremark.keys import store
 
     record = store.record_of(name)
-    if not sure and sys.stdin.isatty():
-        typer.confirm(
-            f"Marks made with {record.name!r} can never be found again. Go on?", abort=True
+    if record.only_copy and not sure and not _agreed(record.name):
+        raise InputError(
+            "The key was kept. Back it up first with `wiremark keys backup`, or add --yes."
         )
     store.remove(name)
     print(f"Removed the key {record.name!r}, {record.fingerprint}.")
+
+
+def _agreed(name: str) -> bool:
+    question = f"{name!r} is in no backup, so you could never check its marks again. Remove it?"
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        typer.echo(err=True)
+        return False

@@ -1,0 +1,46 @@
+"""wiremark keys backup, and wiremark keys restore"""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def backup(
+    file: Annotated[Path | None, typer.Argument(help="By default, a dated file here.")] = None,
+) -> None:
+    """Save every key and your signing identity under a passphrase, typed or piped in."""
+    from wiremark.keys.backup import SUFFIX, write
+
+    file = file or Path(f"keys-{datetime.now():%Y-%m-%d-%H%M%S}{SUFFIX}")
+    names = write(file, _passphrase(twice=True))
+    print(f"Wrote {file} with your signing identity and these keys: {', '.join(names) or 'none'}.")
+    print("Keep it on another device. Without the passphrase, nobody can open it.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="The backup.")],
+    replace_identity: Annotated[
+        bool,
+        typer.Option("--replace-identity", help="Discard this computer's signing identity."),
+    ] = False,
+) -> None:
+    """Add the keys in a backup. The passphrase is typed or piped in."""
+    from wiremark.keys import backup
+
+    restored = backup.restore(file, _passphrase(twice=False), replace_identity=replace_identity)
+    for name, fate in restored.keys.items():
+        print(f"{name}: {fate}")
+    if restored.identity_kept_out:
+        print(
+            "This computer already signs with another identity, which was kept. To sign as in the "
+            "backup instead, restore again with --replace-identity."
+        )
+
+
+def _passphrase(*, twice: bool) -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice))
