@@ -71,6 +71,70 @@ export type ChunkChoice = {
   finish_reason: "stop" | "length" | "cancelled" | null;
 };
 
+export type ClassEssay = {
+  text: string;
+  report: Report | null;
+  notes: Array<string>;
+  report_name: string;
+};
+
+export type ClassFinding = {
+  headline: string;
+  explanation: string;
+  students: Array<string>;
+  text: string;
+  report: Report;
+};
+
+export type ClassKey = {
+  name: string;
+  origin: "own" | "imported" | "well_known";
+  issuer: string | null;
+  added: string;
+};
+
+export type ClassProgress = {
+  state: "reading" | "checking" | "done" | "cancelled" | "failed";
+  title: string;
+  problem: string | null;
+  files_read: number;
+  rows: Array<ClassRow>;
+  changes: number;
+  odds: Array<string>;
+  caveats: Array<string>;
+  finding: ClassFinding | null;
+  set_aside: Array<SetAside>;
+};
+
+export type ClassRow = {
+  number: number;
+  student: string;
+  source: string;
+  is_final: boolean;
+  headline: string;
+  error: string | null;
+  verdict: "found" | "weak" | "none" | "too_short" | null;
+  p_value: number | null;
+  key: string | null;
+  words: number;
+  marked_words: number;
+  left_out_words: number;
+  in_finding: boolean;
+};
+
+export type ClassSummary = {
+  id: string;
+  title: string;
+  began: string;
+  state: "reading" | "checking" | "done" | "cancelled" | "failed";
+};
+
+export type Classes = {
+  keys: Array<ClassKey>;
+  unreadable: string;
+  classes: Array<ClassSummary>;
+};
+
 export type Connect = {
   kind: "connect";
 };
@@ -85,6 +149,16 @@ export type Connected = {
 export type Delta = {
   role: "assistant" | null;
   content: string;
+};
+
+export type ExportKey = {
+  name: string;
+  issuer: string;
+};
+
+export type ExportedKey = {
+  path: string;
+  offer: Offer;
 };
 
 export type Extras = {
@@ -114,6 +188,20 @@ export type Hello = {
   version: string;
   protocol: number;
   proofs: Array<string>;
+};
+
+export type ImportKey = {
+  ticket: string;
+};
+
+export type KeyAddress = {
+  address: string;
+};
+
+export type KeyList = {
+  keys: Array<StoredKey>;
+  schemes: Array<string>;
+  identity: Signer | null;
 };
 
 export type KeyResult = {
@@ -164,6 +252,11 @@ export type ModelList = {
   data: Array<ModelCard>;
 };
 
+export type NewKey = {
+  name: string;
+  scheme?: string;
+};
+
 export type NotChecked = {
   name: string;
   reason: string;
@@ -175,6 +268,26 @@ export type Oddity = {
   end: number;
 };
 
+export type Offer = {
+  name: string;
+  fingerprint: string;
+  scheme: string;
+  engine: string | null;
+  models: Array<string>;
+  retired: boolean;
+  issuer: string;
+  issuer_fingerprint: string;
+  about_issuer: string;
+  suspicious: boolean;
+  holds: "public key" | "public network" | "shared part" | "whole key";
+  who_can_forge: string;
+};
+
+export type OfferedKey = {
+  ticket: string;
+  offer: Offer;
+};
+
 export type Preparation = {
   message: string;
   done: number;
@@ -183,6 +296,11 @@ export type Preparation = {
 
 export type Problem = {
   error: Fault;
+};
+
+export type RemoveKey = {
+  name: string;
+  even_if_only_copy?: boolean;
 };
 
 export type Report = {
@@ -208,6 +326,16 @@ export type Report = {
   tokens: TokenEvidence;
 };
 
+export type RetireKey = {
+  name: string;
+  retired?: boolean;
+};
+
+export type SetAside = {
+  source: string;
+  reason: string;
+};
+
 export type SetUp = {
   extension_folder: string;
   browsers: Array<BrowserStatus>;
@@ -216,6 +344,11 @@ export type SetUp = {
 export type SignIn = {
   code: string;
   lasting?: boolean;
+};
+
+export type Signer = {
+  name: string;
+  public_key: string;
 };
 
 export type Span = {
@@ -230,6 +363,18 @@ export type Status = {
   protocol: number;
   keys: number;
   drafting_keys: Array<string>;
+};
+
+export type StoredKey = {
+  name: string;
+  fingerprint: string;
+  scheme: string;
+  engine: string | null;
+  origin: "own" | "imported" | "well_known";
+  issuer: string | null;
+  added: string;
+  retired: boolean;
+  only_copy: boolean;
 };
 
 export type StreamOptions = {

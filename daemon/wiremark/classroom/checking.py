@@ -45,6 +45,17 @@ class ClassCheck:
     def odds(self) -> list[str]:
         return wording.class_odds(sum(not row.error for row in self.rows))
 
+    @property
+    def caveats(self) -> list[str]:
+        """What the table's empty results do not mean."""
+        reports = (row.report for row in self.rows if row.report)
+        untried = {key.name: key.reason for report in reports for key in report.not_checked}
+        ours = {key.name for key in self._detector.keys if key.origin != "well_known"}
+        return [
+            wording.NO_CLEARANCE,
+            *(wording.untried(name, reason) for name, reason in untried.items() if name in ours),
+        ]
+
     def __iter__(self) -> Iterator[Row]:
         yield from [row for row in self.rows if row.is_final]
         for row in self._unsettled():

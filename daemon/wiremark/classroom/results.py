@@ -55,7 +55,7 @@ class Row:
     def notes(self) -> list[str]:
         """What the class adds to the report's own explanation."""
         assigned, shared = self.left_out.from_assignment, self.left_out.shared
-        notes = wording.left_out(self._words_in(assigned), self._words_in(shared))
+        notes = wording.left_out(self.words_in(assigned), self.words_in(shared))
         if self.finding:
             notes.append(wording.IN_CLASS_FINDING)
         if self.others_with_marked_text:
@@ -84,5 +84,5 @@ class Row:
         }
         return identity | self.report.to_dict() | {"notes": self.notes, "class_finding": finding}
 
-    def _words_in(self, ranges: Iterable[Range]) -> int:
+    def words_in(self, ranges: Iterable[Range]) -> int:
         return sum(len(self.text[start:end].split()) for start, end in ranges)

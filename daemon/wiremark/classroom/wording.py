@@ -1,10 +1,11 @@
 """What is said about a class, written once for the page, the reports and the command line."""
 
 from wiremark.detect.report import FOUND, WEAK
-from wiremark.detect.wording import HEADLINES, once_in
+from wiremark.detect.wording import HEADLINES, UNREADABLE_MARKS, once_in
 
 NOT_CHECKED = "Not checked"
 CANCELLED = "The check stopped before it finished this file. Check the class again."
+NO_CLEARANCE = f"“{HEADLINES['none']}” clears nobody. {UNREADABLE_MARKS}"
 CLASS_FINDING = "Much of the class shares marked text"
 IN_CLASS_FINDING = (
     "Some of the shared text carries a watermark. That is a finding about the class, not about "
@@ -54,3 +55,7 @@ def also_handed_in(others: int) -> str:
         f"The marked text is also in the work of {counted(others, 'other student')}, so it may "
         "have a common source."
     )
+
+
+def untried(key: str, reason: str) -> str:
+    return f"The key “{key}” could not be tried, so these results say nothing about it. {reason}"

@@ -72,17 +72,13 @@ def _line(row: "Row") -> str:
 
 
 def _summary(check: "ClassCheck") -> str:
-    from wiremark.detect.wording import NOT_A_CLEARANCE, UNREADABLE_MARKS
-
     lines = [f"Set aside: {file.source}. {file.reason}" for file in check.roll.set_aside]
     if finding := check.finding:
         lines += ["", f"{finding.headline}. {finding.explanation}", describe(finding.report)]
         lines += [f"  “{finding.text[s.start : s.end][:200]}…”" for s in finding.report.spans]
     tally = Counter(row.headline for row in check.rows)
     lines += ["", "; ".join(f"{headline}: {count}" for headline, count in tally.most_common())]
-    if any(row.report and row.report.verdict == "none" for row in check.rows):
-        lines.append(f"Where no watermark was found: {NOT_A_CLEARANCE} {UNREADABLE_MARKS}")
-    return "\n".join([*lines, *check.odds])
+    return "\n".join([*lines, *check.odds, *check.caveats])
 
 
 def _save(check: "ClassCheck", folder: Path) -> None:

@@ -1,0 +1,144 @@
+/** The class's table, with its sorting, and the tallies that filter it. */
+
+/** @import { ClassRow } from "/shared/protocol.js" */
+import { el } from "/shared/dom.js";
+import { renderBadge } from "/shared/verdict.js";
+import { byId } from "./app.js";
+
+/** From what most needs the teacher to what least does. */
+const KINDS = /** @type {const} */ (["found", "problem", "weak", "too_short", "none", "waiting"]);
+const inWords = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/**
+ * A first look is not shown as a verdict, which a teacher might act on.
+ * @param {ClassRow} row
+ */
+const kindOf = (row) => (row.is_final ? (row.verdict ?? "problem") : "waiting");
+/** @param {ClassRow} row */
+const markedShare = (row) => (row.is_final ? row.marked_words / (row.words || 1) : 0);
+/** @param {ClassRow} row */
+const fileOf = (row) => row.source.slice(row.source.lastIndexOf("/") + 1);
+
+/**
+ * Rows that tie stay in order of student: among results of chance, a rank would mislead.
+ * @type {Record<string, (a: ClassRow, b: ClassRow) => number>}
+ */
+const ORDERS = {
+  student: (a, b) => inWords(a.student, b.student),
+  result: (a, b) => KINDS.indexOf(kindOf(a)) - KINDS.indexOf(kindOf(b)),
+  marked: (a, b) => markedShare(b) - markedShare(a),
+  words: (a, b) => b.words - a.words,
+  file: (a, b) => inWords(fileOf(a), fileOf(b)),
+};
+
+export class Table {
+  /** @type {ClassRow[]} by number */
+  rows = [];
+  /** @type {HTMLTableRowElement[]} */
+  #lines = [];
+  #by = "result";
+  #direction = 1;
+  /** @type {string | null} */
+  #only = null;
+  #onOpen;
+
+  /** @param {(row: ClassRow) => void} onOpen */
+  constructor(onOpen) {
+    this.#onOpen = onOpen;
+    for (const heading of byId("table").querySelectorAll("th")) {
+      heading.onclick = () => {
+        this.#direction = heading.dataset.by === this.#by ? -this.#direction : 1;
+        this.#by = heading.dataset.by ?? "";
+        this.#draw();
+      };
+    }
+    this.#draw();
+  }
+
+  /** @param {ClassRow[]} changed */
+  update(changed) {
+    for (const row of changed) {
+      this.rows[row.number] = row;
+      this.#lines[row.number] = renderLine(row, () => this.#onOpen(row));
+    }
+    if (changed.length > 0) this.#draw();
+  }
+
+  /** The rows on show, in their order. */
+  shown() {
+    const order = ORDERS[this.#by];
+    return this.rows
+      .filter((row) => this.#only === null || kindOf(row) === this.#only)
+      .sort((a, b) => this.#direction * order(a, b) || ORDERS.student(a, b));
+  }
+
+  summary() {
+    return this.#tallies()
+      .map(({ rows }) => `${rows[0].headline}: ${rows.length}.`)
+      .join(" ");
+  }
+
+  #tallies() {
+    const groups = Object.groupBy(this.rows, kindOf);
+    return KINDS.flatMap((kind) => {
+      const rows = groups[kind];
+      return rows && kind !== "waiting" ? [{ kind, rows }] : [];
+    });
+  }
+
+  #draw() {
+    const focused = document.activeElement?.id;
+    byId("rows").replaceChildren(...this.shown().map((row) => this.#lines[row.number]));
+    for (const heading of byId("table").querySelectorAll("th")) {
+      const order = this.#direction > 0 ? "ascending" : "descending";
+      heading.ariaSort = heading.dataset.by === this.#by ? order : null;
+    }
+    const tallies = this.#tallies().map(({ kind, rows }) => {
+      const onclick = () => {
+        this.#only = this.#only === kind ? null : kind;
+        this.#draw();
+      };
+      const tally = el(
+        "button",
+        { id: `tally-${kind}`, ariaPressed: String(this.#only === kind), onclick },
+        el("strong", {}, String(rows.length)),
+        renderBadge(kind, rows[0].headline),
+      );
+      tally.dataset.verdict = kind;
+      return tally;
+    });
+    byId("tallies").replaceChildren(...tallies);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+}
+
+/**
+ * @param {ClassRow} row
+ * @param {() => void} open
+ */
+function renderLine(row, open) {
+  const kind = kindOf(row);
+  const name = el("button", { id: `row-${row.number}`, dir: "auto" }, row.student);
+  const result =
+    kind === "waiting"
+      ? el("span", { className: "waiting" }, el("span", { className: "spinner" }), "Checking…")
+      : renderBadge(kind, row.headline);
+  const remark = row.error ?? (row.in_finding ? "Has the marked text that many share" : row.key);
+  const leftOut = row.left_out_words > 0 && `${row.left_out_words.toLocaleString("en")} left out`;
+  return el(
+    "tr",
+    { onclick: open },
+    el("td", {}, name),
+    el("td", {}, result, row.is_final && remark && el("small", {}, remark)),
+    el("td", {}, kind === "found" && renderShare(markedShare(row))),
+    el("td", {}, !row.error && row.words.toLocaleString("en"), leftOut && el("small", {}, leftOut)),
+    el("td", { title: row.source }, el("small", {}, fileOf(row))),
+  );
+}
+
+/** @param {number} share */
+function renderShare(share) {
+  const bar = el("span", { className: "share" });
+  bar.style.setProperty("--share", `${100 * share}%`);
+  return el("span", { className: "row" }, bar, `${Math.max(Math.round(100 * share), 1)}%`);
+}
