@@ -11,6 +11,7 @@ from wiremark.draft.text import GrowingText
 from wiremark.errors import InputError
 from wiremark.marks.scheme import Choices, Occasion, unmarked_sampler
 from wiremark.marks.search import Room, Searcher, SearchingScheme
+from wiremark.models.embedder import embed
 from wiremark.models.model import Model
 from wiremark.models.network import Logits
 
@@ -44,7 +45,7 @@ class Reply:
         sample = request.sampler or unmarked_sampler(rng)
         if request.key and not request.sampler:
             mark = request.key.mark
-            occasion = Occasion(rng, self.model.tokenizer, request.message)
+            occasion = Occasion(rng, self.model.tokenizer, request.message, embed=embed)
             if isinstance(mark, SearchingScheme):
                 room = Room(mark.width, len(self._written), self.model.manifest.end_ids)
                 return mark.searcher(occasion, room)

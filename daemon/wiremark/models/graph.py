@@ -6,19 +6,18 @@ longest row's length; `keep`, the new positions whose logits are wanted; and `pa
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from wiremark.errors import InputError
 from wiremark.models.architecture import Architecture
-from wiremark.models.weights import Checkpoint, Stored, quantise
+from wiremark.models.quantise import Matrix, quantise, turn, turned_width
+from wiremark.models.weights import Checkpoint, Stored
 
 PRECISIONS = ("float32", "float16")
-_BLOCKS = (32, 16)
+_EMBEDDING = "model.embed_tokens"
 _CONTRIB = "com.microsoft"
 
 
@@ -32,26 +31,26 @@ class Graph:
         self._nodes: list[NodeProto] = []
         self._tensors: dict[str, list[TensorProto]] = {name: [] for name in PRECISIONS}
         angles = np.outer(np.arange(shape.context), shape.rope.frequencies(shape.head_dim))
-        self._turns = self._floats(np.cos(angles)), self._floats(np.sin(angles))
-        self._embedding = self._quantised(checkpoint["model.embed_tokens.weight"])
-        self._residual = self._embed()
-        self._update: str | None = None
+        self._rotary = self._floats(np.cos(angles)), self._floats(np.sin(angles))
+        # Each norm's own weights are folded into its readers. This only undoes the padding.
+        width = turned_width(shape.hidden_size)
+        self._epsilon = shape.rms_norm_eps * shape.hidden_size / width
+        self._gain = self._floats(np.full(width, (shape.hidden_size / width) ** 0.5))
+        self._stream = self._embed()
+        self._normed = self._norm(self._stream, self._gain, self._epsilon)
 
     def add_layer(self, number: int) -> None:
         layer = f"model.layers.{number}"
-        normed = self._add_and_norm(f"{layer}.input_layernorm")
-        self._update = self._attend(normed, f"{layer}.self_attn", 2 * number)
-        normed = self._add_and_norm(f"{layer}.post_attention_layernorm")
-        gate = self._node("QuickGelu", self._project(normed, f"{layer}.mlp.gate_proj"), alpha=1.0)
-        gated = self._standard("Mul", gate, self._project(normed, f"{layer}.mlp.up_proj"))
-        self._update = self._project(gated, f"{layer}.mlp.down_proj")
+        self._write(self._attend(layer, 2 * number), f"{layer}.self_attn.o_proj")
+        norm = f"{layer}.post_attention_layernorm"
+        gate, up = (self._read(norm, f"{layer}.mlp.{part}_proj") for part in ("gate", "up"))
+        gated = self._standard("Mul", self._node("QuickGelu", gate, alpha=1.0), up)
+        self._write(gated, f"{layer}.mlp.down_proj")
 
     def finish(self) -> dict[str, ModelProto]:
         """The whole model in each precision."""
-        kept = self._standard("Gather", self._add_and_norm("model.norm"), "keep", axis=1)
-        tied = self._shape.tie_word_embeddings
-        head = self._embedding if tied else self._quantised(self._checkpoint["lm_head.weight"])
-        self._multiply(kept, *head)
+        self._normed = self._standard("Gather", self._normed, "keep", axis=1)
+        self._read("model.norm", _EMBEDDING if self._shape.tie_word_embeddings else "lm_head")
         self._nodes[-1].output[0] = "logits"
         return {precision: self._model(precision) for precision in PRECISIONS}
 
@@ -76,84 +75,81 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
     def _embed(self) -> str:
-        codes, scales = self._embedding
-        rows, blocks, block = codes.shape
-        table = self._shared(replace(codes, shape=(rows, blocks * block)))
-        layout = {"bits": 8, "block_size": block, "gather_axis": 0, "quantize_axis": 1}
-        return self._node("GatherBlockQuantized", table, "ids", scales, **layout)
+        codes, scales = quantise(self._weight(_EMBEDDING), turn)
+        inputs = self._bytes(codes.reshape(len(codes), -1)), "ids", self._floats(scales)
+        layout = {"bits": 8, "block_size": codes.shape[2], "gather_axis": 0, "quantize_axis": 1}
+        return self._node("GatherBlockQuantized", *inputs, **layout)
 
-    def _attend(self, normed: str, name: str, slot: int) -> str:
-        shape = self._shape
+    def _attend(self, layer: str, slot: int) -> str:
+        norm, name = f"{layer}.input_layernorm", f"{layer}.self_attn"
         query, key, value = (f"{name}.{part}_proj" for part in "qkv")
         if f"{name}.q_norm.weight" in self._checkpoint:
             parts = [
-                self._norm_heads(self._project(normed, query), f"{name}.q_norm"),
-                self._norm_heads(self._project(normed, key), f"{name}.k_norm"),
-                self._project(normed, value),
+                self._norm_heads(self._read(norm, query), f"{name}.q_norm"),
+                self._norm_heads(self._read(norm, key), f"{name}.k_norm"),
+                self._read(norm, value),
             ]
         else:
-            parts = [self._project(normed, query, key, value), "", ""]
-        attended = self._node(
+            parts = [self._read(norm, query, key, value), "", ""]
+        return self._node(
             "GroupQueryAttention",
-            *(*parts, f"past.{slot}", f"past.{slot + 1}", "last", "total", *self._turns),
+            *(*parts, f"past.{slot}", f"past.{slot + 1}", "last", "total", *self._rotary),
             more=[f"present.{slot}", f"present.{slot + 1}"],
-            num_heads=shape.num_attention_heads,
-            kv_num_heads=shape.num_key_value_heads,
+            num_heads=self._shape.num_attention_heads,
+            kv_num_heads=self._shape.num_key_value_heads,
             do_rotary=1,
         )
-        return self._project(attended, f"{name}.o_proj")
 
     def _norm_heads(self, heads: str, name: str) -> str:
         apart = self._standard("Reshape", heads, self._integers(0, 0, -1, self._shape.head_dim))
-        return self._standard("Reshape", self._norm(apart, name), self._integers(0, 0, -1))
+        normed = self._norm(apart, self._floats(self._weight(name)), self._shape.rms_norm_eps)
+        return self._standard("Reshape", normed, self._integers(0, 0, -1))
 
-    def _norm(self, source: str, name: str) -> str:
-        weight = self._floats(self._checkpoint[f"{name}.weight"])
-        epsilon = self._shape.rms_norm_eps
-        return self._standard("SimplifiedLayerNormalization", source, weight, epsilon=epsilon)
+    def _norm(self, source: str, gain: str, epsilon: float) -> str:
+        return self._standard("SimplifiedLayerNormalization", source, gain, epsilon=epsilon)
 
-    def _add_and_norm(self, name: str) -> str:
-        """Adds the latest update to the residual stream, and gives the stream normalised."""
-        if self._update is None:
-            return self._norm(self._residual, name)
-        inputs = self._residual, self._update, self._floats(self._checkpoint[f"{name}.weight"])
-        self._residual = f"{name}.residual"
-        return self._node(
-            "SkipSimplifiedLayerNormalization",
-            *inputs,
-            more=["", "", self._residual],
-            epsilon=self._shape.rms_norm_eps,
-        )
-
-    def _project(self, source: str, *names: str) -> str:
-        """One multiplication by the named matrices, stacked."""
-
-        def stacked(part: str) -> NDArray[Any]:
-            return np.concatenate([self._checkpoint[f"{name}.{part}"] for name in names])
-
-        product = self._multiply(source, *self._quantised(stacked("weight")))
+    def _read(self, norm: str, *names: str) -> str:
+        """The normalised stream times the named matrices, stacked."""
+        gain = self._weight(norm).astype(np.float32)
+        matrix = np.concatenate([self._weight(name) for name in names])
+        product = self._multiply(self._normed, matrix, lambda rows: turn(rows * gain))
         if f"{names[0]}.bias" not in self._checkpoint:
             return product
-        return self._standard("Add", product, self._floats(stacked("bias")))
+        bias = np.concatenate([self._checkpoint[f"{name}.bias"] for name in names])
+        return self._standard("Add", product, self._floats(bias))
 
-    def _multiply(self, source: str, codes: Stored, scales: str) -> str:
+    def _write(self, source: str, name: str) -> None:
+        """Adds `source` times the named matrix to the stream, and normalises that afresh."""
+        update = self._multiply(source, self._weight(name), lambda rows: turn(rows.T).T.copy())
+        if f"{name}.bias" in self._checkpoint:
+            bias = self._floats(turn(self._checkpoint[f"{name}.bias"]))
+            update = self._standard("Add", update, bias)
+        self._normed = self._node(
+            "SkipSimplifiedLayerNormalization",
+            *(self._stream, update, self._gain),
+            more=["", "", name],
+            epsilon=self._epsilon,
+        )
+        self._stream = name
+
+    def _multiply(
+        self, source: str, matrix: NDArray[Any], prepare: Callable[[Matrix], Matrix]
+    ) -> str:
+        codes, scales = quantise(matrix, prepare)
         rows, blocks, block = codes.shape
-        # Level 4 multiplies in 8 bits. Without it, every step would first widen all the weights.
+        inputs = source, self._bytes(codes), self._floats(scales)
         layout = {"N": rows, "K": blocks * block, "bits": 8, "block_size": block}
-        inputs = source, self._shared(codes), scales
+        # Level 4 multiplies in 8 bits. Without it, every step would first widen all the weights.
         return self._node("MatMulNBits", *inputs, accuracy_level=4, **layout)
 
-    def _quantised(self, matrix: NDArray[Any]) -> tuple[Stored, str]:
-        block = next((size for size in _BLOCKS if matrix.shape[1] % size == 0), None)
-        if block is None:
-            raise InputError(f"The model's widths are not multiples of {_BLOCKS[-1]}. Use another.")
-        codes, scales = quantise(matrix, block)
-        return self._store(codes), self._floats(scales)
+    def _weight(self, name: str) -> NDArray[Any]:
+        return self._checkpoint[f"{name}.weight"]
 
     def _floats(self, tensor: NDArray[Any]) -> str:
         return self._constant(lambda name, kind: self._store(tensor.astype(kind)).initializer(name))
 
-    def _shared(self, stored: Stored) -> str:
+    def _bytes(self, codes: NDArray[np.uint8]) -> str:
+        stored = self._store(codes)
         return self._constant(lambda name, _: stored.initializer(name))
 
     def _integers(self, *values: int) -> str:

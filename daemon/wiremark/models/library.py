@@ -19,7 +19,7 @@ MANIFEST = "model.json"
 class Manifest(BaseModel, frozen=True):
     """All that running a model takes, beside its graphs and its tokenizer."""
 
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     model: str
     stamp: str
     architecture: Architecture

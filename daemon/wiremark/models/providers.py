@@ -24,7 +24,7 @@ class Provider:
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
         path = folder / f"{self.precision}.onnx"
         return ort.InferenceSession(path, options, ["CPUExecutionProvider"])
 

@@ -14,7 +14,6 @@ from safetensors import SafetensorError, safe_open
 from wiremark.errors import InputError
 
 _PAGE = 4096
-_ROWS_AT_ONCE = 512
 
 
 class Checkpoint:
@@ -37,19 +36,6 @@ class Checkpoint:
             raise InputError(f"The model's weights lack {name}. Fetch the whole model again.")
         tensor: NDArray[Any] = self._files[name].get_tensor(name)
         return tensor
-
-
-def quantise(matrix: NDArray[Any], block: int) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
-    """Bytes [rows, blocks, block] around 128, and a scale [rows, blocks] for each block."""
-    blocks = matrix.reshape(len(matrix), -1, block)
-    codes = np.empty(blocks.shape, np.uint8)
-    scales = np.empty(blocks.shape[:2], np.float32)
-    for first in range(0, len(matrix), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        part = blocks[rows].astype(np.float32)
-        scales[rows] = np.maximum(np.abs(part).max(axis=2) / 127, 1e-12)
-        codes[rows] = np.rint(part / scales[rows, :, None]) + 128
-    return codes, scales
 
 
 @dataclass(frozen=True)
