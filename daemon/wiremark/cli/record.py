@@ -18,7 +18,7 @@ def about() -> None:
 
 @app.command()
 def on() -> None:
-    """Store the text of every draft from now on. The first use downloads a 90 MB model."""
+    """Store the text of every draft from now on. The first use downloads a 23 MB model."""
     from wiremark.record import store
 
     record.turn_on()

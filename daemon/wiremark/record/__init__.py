@@ -36,9 +36,9 @@ def is_on() -> bool:
 
 def turn_on() -> None:
     """Start recording, after fetching the sentence embedder so that no later draft waits on it."""
-    from wiremark.models.embedder import embed
+    from wiremark.models.embedder import install_embedder
 
-    embed(["Ready."])
+    install_embedder()
     home.folder()
     _switch().touch()
 

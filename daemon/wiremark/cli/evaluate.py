@@ -1,0 +1,102 @@
+"""wiremark evaluate"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wiremark.cli.common import AsJson, new_app, print_json
+from wiremark.errors import InputError
+
+if TYPE_CHECKING:
+    from wiremark.lab.evaluation.run import OnStep
+
+app = new_app()
+
+_USUAL_SCHEMES = ["gumbel", "synthid", "kgw", "unigram"]
+_SCHEME_HELP = (
+    "A scheme, one with settings (kgw:context=1,delta=2), or all. Repeat it for several. "
+    f"[default: {', '.join(_USUAL_SCHEMES)}]"
+)
+
+
+@app.command()
+def evaluate(
+    scheme: Annotated[list[str] | None, typer.Option(help=_SCHEME_HELP)] = None,
+    essays: Annotated[
+        Path | None, typer.Option(help="A folder of people's essays, to count false positives.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("evaluation.html"),
+    model: Annotated[
+        str, typer.Option(help="The model that drafts.")
+    ] = "HuggingFaceTB/SmolLM2-135M-Instruct",
+    second_model: Annotated[
+        str, typer.Option(help="The model that paraphrases.")
+    ] = "HuggingFaceTB/SmolLM2-360M-Instruct",
+    samples: Annotated[int, typer.Option(min=2, max=10_000, help="Drafts for each scheme.")] = 12,
+    tokens: Annotated[int, typer.Option(min=20, max=2000, help="The length of each.")] = 200,
+    temperature: Annotated[float, typer.Option(min=0.1, max=2, help="As in `draft`.")] = 0.7,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Forget what was measured.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Compare schemes on samples drafted under throwaway keys, and write a page of plots.
+
+    Stop it at any time: the same command goes on from there. More schemes or more samples are
+    added to what is already measured.
+    """
+    from wiremark import home
+    from wiremark.cli.models import showing_progress
+    from wiremark.lab.evaluation import page, run
+    from wiremark.lab.evaluation.plan import Plan, read_essays
+    from wiremark.models.library import full_name
+    from wiremark.models.model import load_model
+    from wiremark.schemes import SCHEMES
+
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
+    texts, problems = read_essays(essays) if essays else ([], [])
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    names = [
+        name for one in scheme or _USUAL_SCHEMES for name in (SCHEMES if one == "all" else [one])
+    ]
+    plan = Plan(
+        schemes=list(dict.fromkeys(names)),
+        model=full_name(model),
+        second_model=full_name(second_model),
+        samples=samples,
+        tokens=tokens,
+        temperature=temperature,
+        essays=texts,
+    )
+    for needed in (plan.model, plan.second_model):
+        with showing_progress(needed) as on_progress:
+            load_model(needed, on_progress)
+    with _showing_steps() as on_step:
+        results = run.evaluate(plan, on_step, fresh=fresh)
+    home.write_atomically(out, page.render(results).encode())
+    if as_json:
+        for summary in results.schemes:
+            print_json(asdict(summary))
+    print(f"Wrote {out}.", file=sys.stderr)
+
+
+@contextmanager
+def _showing_steps() -> Iterator["OnStep"]:
+    """A bar on a terminal, and a line for each step in a log."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, title: print(f"[{done}/{total}] {title}", file=sys.stderr)
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("making keys", total=None)
+        yield lambda done, total, title: bar.update(
+            task, completed=done, total=total, description=title
+        )

@@ -1,0 +1,1 @@
+"""Comparing schemes on samples drafted for the purpose, under throwaway keys."""

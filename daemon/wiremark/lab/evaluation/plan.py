@@ -1,0 +1,49 @@
+"""What one evaluation covers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wiremark import schemes
+from wiremark.documents import files_at, read_documents
+from wiremark.errors import InputError
+
+# These fit a whole signature or codeword into a reply, so they get fewer and longer samples.
+_TOKENS_NEEDED = {"signature": 800, "bileve": 800, "prc": 1200}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    schemes: Sequence[str]  # each a name, or a name with settings: "kgw:context=1,delta=2"
+    model: str
+    second_model: str  # paraphrases, and partners `model` in Binoculars
+    samples: int
+    tokens: int
+    temperature: float
+    essays: Sequence[str] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        for scheme in self.schemes:
+            schemes.recipe(*parse_scheme(scheme))
+
+    def size_for(self, scheme: str) -> tuple[int, int]:
+        """How many samples a scheme gets, and of how many tokens."""
+        needed = _TOKENS_NEEDED.get(parse_scheme(scheme)[0], 0)
+        if needed > self.tokens:
+            return max(2, self.samples * self.tokens // needed), needed
+        return self.samples, self.tokens
+
+
+def parse_scheme(scheme: str) -> tuple[str, dict[str, str]]:
+    name, _, settings = scheme.partition(":")
+    pairs = (setting.partition("=") for setting in settings.split(",") if setting)
+    return name, {setting.strip(): value.strip() for setting, _, value in pairs}
+
+
+def read_essays(path: Path) -> tuple[list[str], list[str]]:
+    """The texts in a folder, archive or table, and a line on each file that gave none."""
+    documents = list(read_documents(files_at(path)))
+    essays = [document.text for document in documents if not document.error]
+    if not essays:
+        raise InputError(f"No essay could be read in {path}. Give a folder of people's essays.")
+    return essays, [f"{d.source} is left out. {d.error}" for d in documents if d.error]

@@ -1,0 +1,28 @@
+"""What the model is asked to write: the kinds of work that schools set."""
+
+PROMPTS = (
+    "Write an essay on whether towns should ban cars from their centres.",
+    "Write a story about a girl who finds a map in an old coat.",
+    "Explain in an essay why the Roman Empire fell.",
+    "Write a letter to a newspaper arguing for longer library opening hours.",
+    "Describe in detail a journey that changed the way you think.",
+    "Write an essay on how bees and flowers depend on each other.",
+    "Write a story about the last day of a long winter.",
+    "Write an essay on whether homework does more harm than good.",
+    "Write a long review of a restaurant that disappointed you.",
+    "Explain in an essay how the printing press changed Europe.",
+    "Write a speech welcoming new pupils to your school.",
+    "Write a story about two brothers who build a boat.",
+    "Write an essay on what makes a teacher memorable.",
+    "Write a news article about a flood in a small village.",
+    "Write an essay on whether zoos should still exist.",
+    "Write a long diary entry about your first day in a new job.",
+    "Write an essay on what Macbeth shows about ambition.",
+    "Write a story about a robot that tends a garden.",
+    "Explain in an essay why people need sleep.",
+    "Write a long letter to a friend about a festival in your town.",
+    "Write an essay on whether space travel is worth its cost.",
+    "Describe in detail a market early in the morning.",
+    "Write an essay on how music affects the way people feel.",
+    "Write a story about a stranger who arrives during a storm.",
+)
