@@ -1,1 +1,75 @@
-chrome.runtime.onInstalled.addListener(() => {});
+/** The background: it alone holds the daemon's token. Browsers stop it whenever it is idle. */
+
+/** @import { LinkRequest } from "./shared/protocol.js" */
+import { checkText, collect, resumeCheck, startCheck } from "./background/checks.js";
+import { connect, signIn } from "./background/daemon.js";
+import { insertDraft, startDraft, streamDraft } from "./background/drafts.js";
+import { paint, reveal } from "./background/frames.js";
+import { failureOf } from "./messages.js";
+import { requestAccess } from "./sites.js";
+
+/** One function for each kind of message. Each gets the request, and then the sender's tab. */
+export const handlers = {
+  startCheck,
+  collect,
+  checkText,
+  paint,
+  reveal,
+  insertDraft,
+  signIn,
+  status: async () => (await connect()).json("/v1/status"),
+  openOptions: () => chrome.runtime.openOptionsPage(),
+  /** @param {LinkRequest} json */
+  async openApp(json) {
+    await chrome.tabs.create(await (await connect()).json("/v1/link", { json }));
+  },
+};
+
+chrome.runtime.onInstalled.addListener(async () => {
+  await chrome.contextMenus.removeAll();
+  chrome.contextMenus.create({
+    id: "check",
+    title: "Check for &watermark",
+    contexts: ["selection", "editable", "page", "frame"],
+  });
+  chrome.contextMenus.create({
+    id: "draft",
+    title: "&Draft with watermark",
+    contexts: ["editable"],
+  });
+});
+
+chrome.contextMenus.onClicked.addListener((click, tab) => act(click.menuItemId, tab, click));
+chrome.commands.onCommand.addListener((command, tab) => act(command, tab));
+chrome.permissions.onAdded.addListener(resumeCheck);
+chrome.runtime.onConnect.addListener((port) => stayAwake(streamDraft(port)));
+
+chrome.runtime.onMessage.addListener(({ kind, request }, sender, respond) => {
+  const handler = handlers[/** @type {keyof typeof handlers} */ (kind)];
+  stayAwake(handler(request, Number(sender.tab?.id))).then(
+    (value) => respond({ value }),
+    (error) => respond({ failure: failureOf(error) }),
+  );
+  return true;
+});
+
+/**
+ * @param {string | number} command
+ * @param {chrome.tabs.Tab} [tab]
+ * @param {chrome.contextMenus.OnClickData} [click]
+ */
+function act(command, tab, click) {
+  const { frameId, frameUrl, selectionText } = click ?? {};
+  const place = { tabId: Number(tab?.id), url: tab?.url ?? "", frameId, frameUrl, selectionText };
+  requestAccess(place);
+  (command === "draft" ? startDraft : startCheck)(place);
+}
+
+/**
+ * A background that only waits counts as idle, and is stopped after 30 seconds.
+ * @param {Promise<unknown>} work
+ */
+function stayAwake(work) {
+  const pulse = setInterval(chrome.runtime.getPlatformInfo, 20_000);
+  return work.finally(() => clearInterval(pulse));
+}

@@ -42,7 +42,7 @@ export class Client {
    * @param {Call} [call]
    */
   async fetch(path, { json, body = JSON.stringify(json), method, headers, signal } = {}) {
-    if (!(await this.#answers(signal))) lost(signal);
+    if (!(await this.answers(signal))) lost(signal);
     const response = await fetch(this.#origin + path, {
       method: method ?? (body === undefined ? "GET" : "POST"),
       headers: {
@@ -99,7 +99,7 @@ export class Client {
    * has stopped, and it must get neither the token nor an essay.
    * @param {AbortSignal} [signal]
    */
-  async #answers(signal) {
+  async answers(signal) {
     const challenge = crypto.randomUUID().replaceAll("-", "");
     const [hello, proof] = await Promise.all([
       fetch(`${this.#origin}/hello?challenge=${challenge}`, { signal })

@@ -23,3 +23,11 @@ export function el(tag, properties = {}, ...children) {
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/**
+ * Such as "350 words".
+ * @param {string} text
+ */
+export function countWords(text) {
+  return counted(text.match(/\S+/g)?.length ?? 0, "word");
+}

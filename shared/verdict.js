@@ -3,7 +3,7 @@
 /** @import { Report } from "./protocol.js" */
 /** @import { IconName } from "./icons.js" */
 /** @import { Child } from "./dom.js" */
-import { counted, el } from "./dom.js";
+import { countWords, counted, el } from "./dom.js";
 import { renderFigures } from "./figures.js";
 import { icon } from "./icons.js";
 import { utf16Offsets } from "./offsets.js";
@@ -27,6 +27,8 @@ export function renderVerdict(report, { text, onPassage } = {}) {
     ...report.explanation.map((sentence) => el("p", {}, sentence)),
     report.message && renderMessage(report.message),
     renderPassages(report, text, onPassage),
+    report.likeness &&
+      renderNote(el("strong", {}, `${report.likeness.headline}. `), report.likeness.explanation),
     ...asides(report).map((fact) => renderNote(fact)),
     renderFigures(report),
   );
@@ -144,9 +146,7 @@ function renderPassages({ spans }, text, onPassage) {
     const quote = text
       ? text.slice(start, Math.min(end, start + 200)).trim()
       : `Characters ${span.start + 1} to ${span.end}`;
-    const size = text
-      ? `${counted(text.slice(start, end).match(/\S+/g)?.length ?? 0, "word")}, `
-      : "";
+    const size = text ? `${countWords(text.slice(start, end))}, ` : "";
     const lines = [el("span", { dir: "auto" }, quote), el("small", {}, `${size}key “${span.key}”`)];
     const onclick = () => onPassage?.(start, end);
     return el("li", {}, onPassage ? el("button", { onclick }, ...lines) : el("div", {}, ...lines));
@@ -176,12 +176,7 @@ function asides({ oddities, left_out, not_checked }) {
     facts.push(`Left out, and not counted against anyone: ${counted(left_out.length, "passage")}.`);
   }
   if (not_checked.length > 0) {
-    const names =
-      not_checked.length <= 3 ? ` (${not_checked.map((key) => key.name).join(", ")})` : "";
-    facts.push(
-      `This result does not cover ${counted(not_checked.length, "key")} that could not be ` +
-        `tried${names}. The details say why.`,
-    );
+    facts.push("Some keys could not be tried: see the details.");
   }
   return facts;
 }

@@ -1,0 +1,48 @@
+/** Finding the daemon, and starting it. */
+
+/** @import { Connected, Failed } from "../shared/protocol.js" */
+import { Obstacle } from "../messages.js";
+import { Client } from "../shared/client.js";
+
+const HOST = "org.wiremark.daemon";
+
+/** A client of a daemon that is running, started now if need be. */
+export async function connect() {
+  // The session's address came from the native host, and a lasting one from a link.
+  for (const area of [chrome.storage.session, chrome.storage.local]) {
+    /** @type {{address?: Connected}} */
+    const { address } = await area.get("address");
+    if (address && (await clientOf(address).answers())) return clientOf(address);
+  }
+  /** @type {Connected | Failed} */
+  const reply = await chrome.runtime.sendNativeMessage(HOST, { kind: "connect" }).catch(() => {
+    throw new Obstacle(
+      "This browser cannot start wiremark. Run “wiremark” in a terminal, then try again.",
+      "connect",
+    );
+  });
+  if (reply.kind === "failed") throw new Obstacle(reply.message);
+  await chrome.storage.session.set({ address: reply });
+  return clientOf(reply);
+}
+
+/**
+ * For browsers in a sandbox, which cannot run the native host.
+ * @param {{link: string}} request a one-time link to the app
+ */
+export async function signIn({ link }) {
+  const [, origin, code] = link.trim().match(/^(http:\/\/127\.0\.0\.1:\d+)\/.*#code=(.+)/) ?? [];
+  if (!code) throw new Obstacle("That is not a link from “wiremark token --link”. Copy all of it.");
+  const body = JSON.stringify({ code, lasting: true });
+  const response = await fetch(`${origin}/sign-in`, { method: "POST", body }).catch(() => {
+    throw new Obstacle("wiremark is not running. Run “wiremark token --link” for a new link.");
+  });
+  const reply = await response.json();
+  if (!response.ok) throw new Obstacle(reply.error.message);
+  await chrome.storage.local.set({ address: reply });
+}
+
+/** @param {Connected} address */
+function clientOf({ port, token }) {
+  return new Client(token, `http://127.0.0.1:${port}`);
+}

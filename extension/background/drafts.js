@@ -1,0 +1,45 @@
+/** Drafting in a text field. */
+
+/** @import { Place } from "../sites.js" */
+import { failureOf } from "../messages.js";
+import { connect } from "./daemon.js";
+import { inFrames, openPanel } from "./frames.js";
+
+/**
+ * Where there is no field to be had, the draft can still be written and copied.
+ * @param {Place} place
+ */
+export async function startDraft(place) {
+  const { frameId = 0, value: field = null } =
+    (await inFrames(place, "field", "remember")).find((frame) => frame.value) ?? {};
+  await openPanel(place.tabId, { kind: "draft", frameId, field });
+}
+
+/**
+ * Answers one request with its chunks. The panel stops the work by closing the port.
+ * @param {chrome.runtime.Port} port
+ */
+export async function streamDraft(port) {
+  const stopping = new AbortController();
+  port.onDisconnect.addListener(() => stopping.abort());
+  const messages = await new Promise((resolve) => port.onMessage.addListener(resolve));
+  const call = { json: { messages, stream: true, meter: true }, signal: stopping.signal };
+  try {
+    for await (const chunk of (await connect()).events("/v1/chat/completions", call)) {
+      port.postMessage({ chunk });
+    }
+  } catch (error) {
+    if (!stopping.signal.aborted) port.postMessage({ failure: failureOf(error) });
+  }
+  port.disconnect();
+}
+
+/**
+ * @param {{frameId: number, text: string, replace: boolean}} request
+ * @param {number} tabId
+ * @returns {Promise<boolean>} whether the field took the text
+ */
+export async function insertDraft({ frameId, text, replace }, tabId) {
+  const [frame] = await inFrames({ tabId, frameId }, "field", "insert", text, replace);
+  return frame?.value ?? false;
+}

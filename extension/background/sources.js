@@ -1,0 +1,132 @@
+/** Getting the text that the user means: a selection, a field, a page or a document. */
+
+/** @import { FileText } from "../shared/protocol.js" */
+/** @import { Place } from "../sites.js" */
+/** @import { Part } from "./frames.js" */
+import { Obstacle } from "../messages.js";
+import { googleDocExport, sitesNeeded } from "../sites.js";
+import { connect } from "./daemon.js";
+import { inFrames } from "./frames.js";
+
+/**
+ * @typedef {object} Source
+ * @property {string} text
+ * @property {string} name such as "Selection"
+ * @property {Part[]} parts none if the text cannot be coloured where it stands
+ * @property {string} [caveat] what may be missing from the text
+ */
+
+const SECOND_HAND =
+  "wiremark could not read this page itself, and used the browser's copy of the selection. " +
+  "That may be cut short or lack line breaks, which makes a mark harder to find.";
+const UNREAD_FRAME =
+  "Part of this page is a frame from another site, and was not read. To check that part, " +
+  "right-click inside it.";
+
+/**
+ * @param {Place} place
+ * @returns {Promise<Source>}
+ */
+export async function gather(place) {
+  const exported = googleDocExport(place.url);
+  const source =
+    (await selected(place)) ??
+    (place.selectionText?.trim()
+      ? { text: place.selectionText, name: "Selection", parts: [], caveat: SECOND_HAND }
+      : exported
+        ? await googleDoc(exported, place)
+        : ((await wholePage(place)) ?? (await pdf(place))));
+  // A selection's edge can fall inside an emoji.
+  return { ...source, text: source.text.toWellFormed() };
+}
+
+/**
+ * @param {Place} place
+ * @returns {Promise<Source | undefined>}
+ */
+async function selected(place) {
+  const frames = await inFrames(place, "reading", "readSelection");
+  // A frame that has lost the focus still remembers its selection, unseen.
+  const candidates = frames[0]?.value.focusIsInFrame ? frames.slice(1) : frames.slice(0, 1);
+  const found = candidates.find((frame) => frame.value.text.trim());
+  if (!found) return;
+  const { text, name, paintable } = found.value;
+  return { text, name, parts: paintable ? [{ frameId: found.frameId, start: 0 }] : [] };
+}
+
+/**
+ * The frame that was clicked in, or else the page with all its frames.
+ * @param {Place} place
+ * @returns {Promise<Source | undefined>}
+ */
+async function wholePage({ tabId, frameId }) {
+  const frames = await inFrames({ tabId, frameId: frameId || undefined }, "reading", "readPage");
+  const source = { text: "", name: frameId ? "Frame" : "Page", parts: /** @type {Part[]} */ ([]) };
+  for (const frame of frames.filter((frame) => frame.value.text)) {
+    if (source.text) source.text += "\n\n";
+    source.parts.push({ frameId: frame.frameId, start: source.text.length });
+    source.text += frame.value.text;
+  }
+  const held = frames.reduce((sum, frame) => sum + frame.value.largeFrames, 0);
+  const unread = held > frames.slice(1).filter((frame) => frame.value.isLarge).length;
+  if (source.text) return { ...source, caveat: unread ? UNREAD_FRAME : undefined };
+}
+
+/**
+ * @param {string} url
+ * @param {Place} place
+ */
+async function googleDoc(url, place) {
+  await requirePermission(place);
+  const file = await download(url, "text/plain");
+  if (file) return asSource(file, "document.txt", "Google Doc");
+  throw new Obstacle(
+    "Google would not export this document. You may be signed out, or its owner may have " +
+      "turned downloading off.",
+    "paste",
+  );
+}
+
+/** @param {Place} place */
+async function pdf(place) {
+  await requirePermission(place);
+  const file = await download(place.frameUrl ?? place.url, "application/pdf");
+  if (file) return asSource(file, "document.pdf", "PDF");
+  throw new Obstacle("wiremark cannot read any text on this page.", "paste");
+}
+
+/** @param {Place} place */
+async function requirePermission(place) {
+  const origins = sitesNeeded(place);
+  if (await chrome.permissions.contains({ origins })) return;
+  throw new Obstacle(
+    `To read this text, wiremark needs access to ${new URL(origins[0]).hostname}. ` +
+      "Allow that when the browser asks, and the check goes on.",
+    "permit",
+  );
+}
+
+/**
+ * The file, as the user would get it; null if something else comes, such as a sign-in page.
+ * @param {string} url
+ * @param {string} type
+ */
+async function download(url, type) {
+  const response = await fetch(url, { credentials: "include" }).catch(() => null);
+  return response?.ok && response.headers.get("Content-Type")?.startsWith(type)
+    ? response.blob()
+    : null;
+}
+
+/**
+ * @param {Blob} body
+ * @param {string} fileName tells the daemon the format
+ * @param {string} name
+ * @returns {Promise<Source>}
+ */
+async function asSource(body, fileName, name) {
+  const headers = { "Wiremark-File-Name": fileName };
+  /** @type {FileText} */
+  const { text } = await (await connect()).json("/v1/text", { body, headers });
+  return { text, name, parts: [] };
+}

@@ -1,0 +1,161 @@
+/**
+ * The text of part of a page as a reader sees it, and the way back from its offsets to the page.
+ * Browsers' own versions differ in spaces and line breaks, which would change the tokens.
+ */
+
+/** What may stand between two words. Where several meet, the last of these wins. */
+const GAPS = ["", " ", "\t", "\n", "\n\n"];
+const PARAGRAPHS = "p, h1, h2, h3, h4, h5, h6, blockquote, pre, table, hr, :is(ul, ol):not(li *)";
+const NOT_TEXT = "audio, canvas, iframe, noscript, object, rp, rt, select, video";
+
+export class Transcript {
+  text = "";
+  /** @type {{start: number, node: Node, offset: number, length: number}[]} */
+  #pieces = [];
+  #gap = "";
+  #range;
+  #toStart;
+  #toEnd;
+
+  /** @param {AbstractRange} range */
+  constructor(range) {
+    this.#range = range;
+    this.#toStart = pathTo(range.startContainer);
+    this.#toEnd = pathTo(range.endContainer);
+    this.#visit(range.startContainer.getRootNode());
+  }
+
+  /**
+   * @param {number} start in UTF-16 units of `text`
+   * @param {number} end
+   */
+  rangeOf(start, end) {
+    const [startContainer, startOffset] = this.#locate(start);
+    const [endContainer, endOffset] = this.#locate(end);
+    return new StaticRange({ startContainer, startOffset, endContainer, endOffset });
+  }
+
+  /**
+   * An offset between two pieces belongs to the end of the first.
+   * @param {number} at
+   * @returns {[Node, number]}
+   */
+  #locate(at) {
+    let [low, high] = [0, this.#pieces.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (this.#pieces[middle].start <= at) low = middle;
+      else high = middle - 1;
+    }
+    const { start, node, offset, length } = this.#pieces[low];
+    return [node, offset + Math.min(at - start, length)];
+  }
+
+  /**
+   * @param {Node} node
+   * @param {CSSStyleDeclaration} [inherited]
+   */
+  #visit(node, inherited) {
+    if (node instanceof Text) return inherited && this.#readText(node, inherited);
+    const element = node instanceof ShadowRoot ? node.host : node;
+    const style = element instanceof Element ? getComputedStyle(element) : undefined;
+    if (!(node instanceof Element && style)) return this.#visitChildren(node, style);
+    if (node.matches(NOT_TEXT) || !(style.display === "contents" || node.checkVisibility())) return;
+
+    const gap = gapAround(node, style.display);
+    this.#separate(gap);
+    if (node instanceof HTMLBRElement) this.#breakLine();
+    else if (node instanceof HTMLTextAreaElement) this.#add(node.value, node, 0, 0);
+    else this.#visitChildren(node, style);
+    this.#separate(gap);
+  }
+
+  /**
+   * @param {Node} node
+   * @param {CSSStyleDeclaration} [style]
+   */
+  #visitChildren(node, style) {
+    for (const child of this.#childrenInRange(node)) this.#visit(child, style);
+  }
+
+  /** @param {Node} node */
+  #childrenInRange(node) {
+    const { startContainer, startOffset, endContainer, endOffset } = this.#range;
+    if (!this.#toStart.has(node) && !this.#toEnd.has(node)) return shownChildren(node);
+    const children = [...node.childNodes];
+    const first = children.findIndex((child) => this.#toStart.has(child));
+    const last = children.findIndex((child) => this.#toEnd.has(child));
+    return children.slice(
+      node === startContainer ? startOffset : Math.max(first, 0),
+      node === endContainer ? endOffset : last + 1 || undefined,
+    );
+  }
+
+  /**
+   * @param {Text} node
+   * @param {CSSStyleDeclaration} style
+   */
+  #readText(node, { visibility, whiteSpaceCollapse }) {
+    if (visibility !== "visible") return;
+    const { startContainer, startOffset, endContainer, endOffset } = this.#range;
+    const from = node === startContainer ? startOffset : 0;
+    const data = node.data.slice(from, node === endContainer ? endOffset : undefined);
+    if (["preserve", "break-spaces"].includes(whiteSpaceCollapse))
+      return this.#add(data, node, from);
+    for (const { 0: piece, 1: word, index } of data.matchAll(/([^ \t\n\r\f]+)|\s/g)) {
+      if (word) this.#add(word, node, from + index);
+      else if (piece === "\n" && whiteSpaceCollapse === "preserve-breaks") this.#breakLine();
+      else this.#separate(" ");
+    }
+  }
+
+  /**
+   * @param {string} data
+   * @param {Node} node
+   * @param {number} offset
+   */
+  #add(data, node, offset, length = data.length) {
+    if (!data) return;
+    if (this.text) this.text += this.#gap;
+    this.#pieces.push({ start: this.text.length, node, offset, length });
+    this.text += data;
+    this.#gap = "";
+  }
+
+  /** @param {string} gap */
+  #separate(gap) {
+    if (GAPS.indexOf(gap) > GAPS.indexOf(this.#gap)) this.#gap = gap;
+  }
+
+  #breakLine() {
+    this.#separate(this.#gap === "\n" ? "\n\n" : "\n");
+  }
+}
+
+/** @param {Node} end */
+function pathTo(end) {
+  const path = new Set([end]);
+  for (const node of path) if (node.parentNode) path.add(node.parentNode);
+  return path;
+}
+
+/**
+ * A web component shows its shadow tree in place of its children.
+ * @param {Node} node
+ */
+function shownChildren(node) {
+  const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+  if (slotted.length > 0) return slotted;
+  return ((node instanceof Element && node.shadowRoot) || node).childNodes;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} display
+ */
+function gapAround(element, display) {
+  if (element instanceof HTMLTextAreaElement) return "\n\n";
+  if (/^(inline|contents|ruby|math)/.test(display)) return "";
+  if (display === "table-cell") return "\t";
+  return element.matches(PARAGRAPHS) ? "\n\n" : "\n";
+}
