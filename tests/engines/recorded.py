@@ -20,3 +20,27 @@ def row(name):
 def key_of(row, **changes):
     arguments = {name: row[name] for name in ("config", "tokenizer", "vocab_size", "rng_device")}
     return Key.from_engine("engine", row["producer"], **arguments | changes)
+
+
+def rekeyed(row, rng, **changes):
+    """The row's format under a random secret."""
+    config = dict(row["config"])
+    number = int(rng.integers(1, 2**40))
+    for name in config:
+        if name == "keys":
+            config[name] = rng.choice(2**16, len(config[name]), replace=False).tolist()
+        elif name == "key" and row["producer"] == "sglang":
+            config[name] = f"{number:x}"
+        elif name in ("key", "hashing_key", "hash_key", "salt_key", "secret_key", "wm_key"):
+            config[name] = number
+    if row["scheme"] == "simple_1":
+        config["hash_key"] = number
+    elif row["scheme"] == "extended":
+        prf = key_of(row).engine_config.prf
+        width = prf.width + prf.self_hashed
+        config["seeding_scheme"] = f"ff-{prf.name}-{width}-{prf.self_hashed}-{number}"
+    return key_of(row, config=config, **changes)
+
+
+# One row for each configuration that has a secret to vary.
+KEYED = [row for row in ROWS if row["watermarked"] and row["scheme"] != "watermark"]

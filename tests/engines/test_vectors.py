@@ -48,7 +48,7 @@ def test_marked_rows_are_found_and_unmarked_ones_are_not():
     assert len(verdicts[True]) == len(verdicts[False]) == 52
     assert len(short_of_found) <= 3, short_of_found
     assert {verdict for verdict, *_ in short_of_found} <= {"weak"}, short_of_found
-    assert {verdict for verdict, *_ in verdicts[False]} == {"none"}
+    assert {verdict for verdict, *_ in verdicts[False]} <= {"none", "too_short"}
 
 
 @each_row

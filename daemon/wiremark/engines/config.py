@@ -2,16 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored
 from wiremark.engines.server import Server
-from wiremark.errors import InputError
 
-Choice = TypeVar("Choice")
+Sizing = Literal["model", "tokenizer"] | None
 
 
 def _unrounded(value: object) -> object:
@@ -41,7 +40,7 @@ class Config(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     # Where the engine takes the vocabulary size from, if that is part of the key.
-    sizing: ClassVar[Literal["model", "tokenizer"] | None] = None
+    sizing: ClassVar[Sizing] = None
     # Whether the mark differs between a CPU and a CUDA card.
     uses_device: ClassVar[bool] = False
 
@@ -77,10 +76,3 @@ class Config(BaseModel):
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
         return [("scheme", self.scheme)]
-
-
-def chosen(field: str, value: object, choices: Mapping[str, Choice]) -> Choice:
-    """The entry of `choices` that a field names."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{field} must be one of: {', '.join(choices)}. No other is supported.")
-    return choices[value]

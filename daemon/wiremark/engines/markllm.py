@@ -4,8 +4,8 @@ import hashlib
 import math
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from wiremark.engines.config import (
     Seed,
     Share,
     Signed,
+    Sizing,
     Width,
-    chosen,
 )
 from wiremark.engines.format import Format, Recast
 from wiremark.engines.native import PADDING, Scored, gamma_tail, nats, z_of
@@ -38,6 +38,7 @@ from wiremark.engines.server import Generator, Server
 from wiremark.engines.synthid import TableSynthId
 from wiremark.engines.three_bricks import Rolling, RollingConfig
 from wiremark.engines.unigram import unigram_format
+from wiremark.errors import InputError
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import GreenList, Gumbel
 
@@ -108,7 +109,7 @@ class Quantiles(Seeded):
 
 
 class Algorithm(Config):
-    sizing = "tokenizer"
+    sizing: ClassVar[Sizing] = "tokenizer"
     uses_device = True
 
     algorithm_name: str
@@ -147,18 +148,18 @@ class EarlyKgw(Green):
 
     prefix_length: Width = 1
 
-    def build(self, server: Server, gate: float = 0.0) -> Format:
+    def build(self, server: Server) -> Format:
         seeding: Seeding = Summed(self.hash_key)
         if self.prefix_length > 1:
             seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
-        return green_format(self, seeding, server.generator(), self.gamma, self.delta, gate=gate)
+        return green_format(self, seeding, server.generator(), self.gamma, self.delta)
 
 
 class Sweet(EarlyKgw):
     entropy_threshold: float = 0.9
 
-    def build(self, server: Server, gate: float = 0.0) -> Format:
-        return super().build(server, self.entropy_threshold)
+    def build(self, server: Server) -> Format:
+        return replace(super().build(server), gate=self.entropy_threshold)
 
     def native_score(self, text: Scored) -> dict[str, float]:
         """Its own score counts only where the writing model's entropy was high."""
@@ -256,8 +257,8 @@ class SynthId(Algorithm, TableSynthId):
     threshold: float = 0.52
 
     def native_score(self, text: Scored) -> dict[str, float]:
-        weighted = self.detector_type == "weighted_mean"
-        return {"score": super().native_score(text)["weighted_" * weighted + "mean_score"]}
+        name = "weighted_mean_score" if self.detector_type == "weighted_mean" else "mean_score"
+        return {"score": super().native_score(text)[name]}
 
 
 def kind(fields: Mapping[str, Any]) -> type[Config]:
@@ -270,4 +271,7 @@ def kind(fields: Mapping[str, Any]) -> type[Config]:
         "PF": PermuteFlip,
         "SynthID": SynthId,
     }
-    return chosen("algorithm_name", fields.get("algorithm_name"), algorithms)
+    name = fields.get("algorithm_name")
+    if not isinstance(name, str) or name not in algorithms:
+        raise InputError(f"algorithm_name must be one of those supported: {', '.join(algorithms)}.")
+    return algorithms[name]

@@ -1,4 +1,7 @@
-"""An engine's watermark fields, out of whatever its administrator has: JSON, YAML or flags."""
+"""An engine's watermark fields, out of whatever its administrator has: JSON, YAML or flags.
+
+No error quotes a value, since any may be the key.
+"""
 
 import json
 import os
@@ -12,74 +15,83 @@ from wiremark.errors import InputError
 
 MAX_CHARACTERS = 100_000
 
+Fields = dict[str, Any]
+
 # The names under which engines nest the watermark's fields among their other settings.
-_SECTIONS = ("parameters", "watermarking_config", "watermark_config", "watermark")
+_SECTIONS = ("watermarking_config", "watermark_config", "watermark")
 _FLAG = re.compile(r"--[A-Za-z]|WATERMARK_\w+=")
+_FLAG_OUTSIDE_COMMENTS = re.compile(f"^(?:[^#\n]*[ \t])?(?:{_FLAG.pattern})", re.MULTILINE)
 
 
-def read_fields(engine: str, config: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Any]:
+def read_fields(engine: str, config: Mapping[str, Any] | str | Path) -> Fields:
     """`config` is the fields themselves, a file's path, or text that holds them."""
-    fields = _mapping(config)
-    if engine == "vllm" and not isinstance(fields.get("watermark"), Mapping):
-        # That flag belongs to the scheduler.
-        fields.pop("watermark", None)
-    if "transformers_version" in fields and not fields.get("watermarking_config"):
-        raise InputError(
-            "This generation_config.json has no watermarking_config: nothing is marked."
-        )
-    algorithm = fields.pop("watermark_algorithm", None)
+    settings = _mapping(config)
+    if "transformers_version" in settings and not settings.get("watermarking_config"):
+        raise InputError("This model's configuration has no watermarking_config: it marks nothing.")
+    match engine:
+        case "vllm":
+            # That flag belongs to the scheduler.
+            settings.pop("watermark", None)
+            fields = _with_key_from_file(_section(settings))
+        case "sglang":
+            fields = _section(settings)
+            algorithm = "synthid" if "keys" in fields else "gumbel"
+            if settings.get("watermark_algorithm", algorithm) != algorithm:
+                raise InputError(
+                    f"watermark_config is for {algorithm}, but watermark_algorithm is not."
+                )
+        case "text-generation-inference" if "parameters" in settings or "model_id" in settings:
+            fields = _about_watermarks(_mapping(settings.get("parameters", settings)))
+        case _:
+            fields = _section(settings)
+    if "device" in fields:
+        raise InputError("device is not a watermark field. Remove it, and give it with --device.")
+    # Null means "the default" everywhere but there, where it means "no limit".
+    nullable = "deduplicate_contexts_max_history"
+    return {name: value for name, value in fields.items() if value is not None or name == nullable}
+
+
+def _section(settings: Fields) -> Fields:
     for name in _SECTIONS:
-        section = fields.get(name)
-        if isinstance(section, Mapping) or (
-            name == "watermark_config" and isinstance(section, str)
-        ):
-            fields = _mapping(section)
-            if name == "parameters":
-                fields = _about_watermarks(fields)
-    if engine == "sglang" and algorithm not in (None, "synthid" if "keys" in fields else "gumbel"):
-        raise InputError("watermark_algorithm does not go with the fields of watermark_config.")
-    if engine == "vllm" and (key_file := fields.pop("key_file", None)) is not None:
-        if fields.get("key") is not None:
-            raise InputError("The configuration has both key and key_file. Keep one.")
-        fields["key"] = _read(Path(str(key_file))).strip()
-    # Null means "the default" everywhere but here, where it means "no limit".
-    return {
-        name: value
-        for name, value in fields.items()
-        if value is not None or name == "deduplicate_contexts_max_history"
-    }
+        if isinstance(settings.get(name), Mapping | str):
+            return _mapping(settings[name])
+    return settings
 
 
-def _mapping(config: object) -> dict[str, Any]:
-    if isinstance(config, os.PathLike) or (isinstance(config, str) and _names_file(config)):
-        config = _read(Path(config))
+def _with_key_from_file(fields: Fields) -> Fields:
+    path = fields.pop("key_file", None)
+    if path is None:
+        return fields
+    if fields.get("key") is not None or not isinstance(path, str):
+        raise InputError("Give either key, or key_file as a path.")
+    return fields | {"key": _read(Path(path), "key_file").strip()}
+
+
+def _mapping(config: object) -> Fields:
+    # Unlike Path.exists, this says no to text that cannot be a path.
+    if isinstance(config, Path) or (isinstance(config, str) and os.path.exists(config)):  # noqa: PTH110
+        config = _read(Path(config), "configuration")
     if isinstance(config, str):
         config = _parse(config)
     if not isinstance(config, Mapping):
         raise InputError(
-            "The configuration is neither a file here, nor JSON, YAML or flags. Give the engine's "
-            "own file, or its watermark flags in one pair of quotes."
+            "The configuration is not JSON, YAML or flags, nor a file on this computer that holds "
+            "them. If it names a file on the server, copy that here."
         )
     return {str(name).replace("-", "_"): value for name, value in config.items()}
 
 
-def _names_file(text: str) -> bool:
-    return os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113 (Path raises on long text)
-
-
-def _read(path: Path) -> str:
+def _read(path: Path, role: str) -> str:
     try:
-        with path.expanduser().open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8-sig") as file:
             return file.read(MAX_CHARACTERS + 1)
-    except (OSError, ValueError, RuntimeError):
-        raise InputError(
-            "A file that the configuration is in, or names, cannot be read as UTF-8 text. "
-            "Copy it here from the server."
-        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"The {role} is not UTF-8 text. Save it as that.") from None
+    except (OSError, ValueError):
+        raise InputError(f"The {role} cannot be opened. Copy it here from the server.") from None
 
 
 def _parse(text: str) -> object:
-    """Errors give a place, never the text there, which may be the key."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"The configuration is over {MAX_CHARACTERS:,} characters. Is it the right file?"
@@ -87,18 +99,12 @@ def _parse(text: str) -> object:
     try:
         if text.lstrip().startswith("{"):
             return json.loads(text)
-        return _flags(text) if _FLAG.search(text) else _yaml(text)
+        return _flags(text) if _FLAG_OUTSIDE_COMMENTS.search(text) else _yaml(text)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"The configuration is not valid JSON: {error.msg}, at line {error.lineno}, "
-            f"column {error.colno}."
-        ) from None
-    except InputError:
-        raise
+        fault = f"is not valid JSON: {error.msg}, at line {error.lineno}, column {error.colno}"
     except (ValueError, RecursionError):
-        raise InputError(
-            "The configuration cannot be read. Check its quotes and brackets."
-        ) from None
+        fault = "cannot be read. Check its quotes, brackets and indentation"
+    raise InputError(f"The configuration {fault}.")
 
 
 def _yaml(text: str) -> object:
@@ -110,16 +116,18 @@ def _yaml(text: str) -> object:
         raise ValueError from None
 
 
-def _flags(text: str) -> dict[str, Any]:
+def _flags(text: str) -> Fields:
     """Flags, or the variables that stand for them, alone or within a whole command line."""
     words = shlex.split(re.sub(r"\\\r?\n", " ", text), comments=True)
-    flags: dict[str, Any] = {}
+    flags: Fields = {}
     for word, following in zip(words, [*words[1:], "--end"], strict=False):
         if _FLAG.match(word):
             name, joined, value = word.removeprefix("--").partition("=")
             given = value if joined else following
             flags[name.lower().replace("-", "_")] = True if _FLAG.match(given) else given
-    fields: dict[str, Any] = {}
+    if not flags:
+        raise ValueError
+    fields: Fields = {}
     for name, value in (_about_watermarks(flags) or flags).items():
         section, dot, field = name.partition(".")
         if dot and isinstance(fields.setdefault(section, {}), dict):
@@ -129,6 +137,6 @@ def _flags(text: str) -> dict[str, Any]:
     return fields
 
 
-def _about_watermarks(settings: dict[str, Any]) -> dict[str, Any]:
+def _about_watermarks(settings: Fields) -> Fields:
     """Half the word is enough, so that a misspelt name is refused and not passed over."""
     return {name: value for name, value in settings.items() if re.search("water|ermark", name)}

@@ -65,7 +65,7 @@ class Greens(Seeded):
 
     def values(self, seeds: Words, tokens: Ints) -> Bools:
         leading = self.generator.size - self.count if self.last else self.count
-        return self.generator.leading(seeds, tokens + self.shift, leading) != self.last
+        return self.generator.leading(seeds, tokens + self.shift, leading) ^ self.last
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Integral
 
 from wiremark.errors import InputError
 from wiremark.marks.philox import Cuda
@@ -38,7 +39,8 @@ class Server:
     rng_device: str = "cpu"
 
     def __post_init__(self) -> None:
-        if self.vocab_size is not None and self.vocab_size not in VOCAB_SIZES:
+        size = self.vocab_size
+        if size is not None and not (isinstance(size, Integral) and int(size) in VOCAB_SIZES):
             raise InputError(
                 f"The vocabulary size must be a whole number from {VOCAB_SIZES[0]} to "
                 f"{VOCAB_SIZES[-1]:,}. It is vocab_size in the model's config.json."

@@ -3,11 +3,12 @@
 import math
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
 from wiremark.engines.config import PUBLISHED, Chance, Config, Count, Width
@@ -17,7 +18,9 @@ from wiremark.engines.server import Server
 from wiremark.engines.synthid import HashSynthId, fresh_keys
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import Gumbel
-from wiremark.marks.twister import Words32
+
+# Always uint32, which numpy keeps under arithmetic with Python's integers.
+Words32 = NDArray[Any]
 
 _MOST_CONTEXTS = 4096
 
@@ -48,7 +51,7 @@ def _rotated(words: Words32, bits: int) -> Words32:
     return words << bits | words >> 32 - bits
 
 
-def _absorbed(states: Words32, columns: Any) -> Words32:
+def _absorbed(states: Words32, columns: Iterable[NDArray[Any]]) -> Words32:
     for column in columns:
         scrambled = _rotated(column.astype(np.uint32) * 0xCC9E2D51, 15) * 0x1B873593
         states = _rotated(states ^ scrambled, 13) * 5 + 0xE6546B64
@@ -59,7 +62,8 @@ def _finished(states: Words32, count: int) -> Words32:
     states = states ^ 4 * count
     states = (states ^ states >> 16) * 0x85EBCA6B
     states = (states ^ states >> 13) * 0xC2B2AE35
-    return states ^ states >> 16
+    states ^= states >> 16
+    return states
 
 
 def _hexadecimal(key: object) -> object:

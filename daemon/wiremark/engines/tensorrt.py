@@ -14,8 +14,8 @@ from wiremark.engines.server import Server
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import EitherKey, Gumbel
 from wiremark.marks.jit import compiled
-from wiremark.marks.keyed import GOLDEN, mix
-from wiremark.marks.philox import HALF, ZERO, Word, philox
+from wiremark.marks.keyed import GOLDEN, Word, mix
+from wiremark.marks.philox import HALF, ZERO, philox
 from wiremark.marks.window import Pair
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from wiremark.engines.config import PUBLISHED, Bias, Config, Count, Share, Signed, Whole, Width
@@ -19,7 +20,7 @@ from wiremark.marks.window import Below, Source
 STEPS = 8191
 TOKEN_FACTOR = 100000007
 _CONTEXT_FACTORS = 10_000_000 + np.array([19, 247, 439, 643, 747, 867, 993, 1213, 1357, 1501])
-_UNIFORMS = (np.arange(STEPS) / STEPS).astype(np.float32).astype(np.float64)
+_UNIFORMS: Floats = (np.arange(STEPS) / STEPS).astype(np.float32).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ class CoarseUniforms:
     width: int
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        sums = contexts @ _CONTEXT_FACTORS[: self.width] + wrapped(500001713 * self.key)
+        sums: Ints = contexts @ _CONTEXT_FACTORS[: self.width] + wrapped(500001713 * self.key)
         return sums.view(np.uint64)
 
     def values(self, seeds: Words, tokens: Ints) -> Floats:
-        mixed = (seeds.view(np.int64) + TOKEN_FACTOR * tokens) * (15485863 * 40499)
-        return _UNIFORMS[(mixed ^ mixed >> 13) % STEPS]
+        mixed: Ints = (seeds.view(np.int64) + TOKEN_FACTOR * tokens) * (15485863 * 40499)
+        return _UNIFORMS.take((mixed ^ mixed >> 13) % STEPS)
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class TextSeal(Config):
             native=self.native_score,
         )
 
-    def scored(self, text: Scored) -> Any:
+    def scored(self, text: Scored) -> NDArray[Any]:
         return text.values(self.ngram + self.skipped, once_by_method(self.scoring_method))
 
     def native_score(self, text: Scored) -> dict[str, float]:

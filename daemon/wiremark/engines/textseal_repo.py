@@ -32,7 +32,8 @@ class FineUniforms:
     width: int
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return (contexts[:, :3] @ _FINE_FACTORS + wrapped(40503 * self.key)).view(np.uint64)
+        sums: Ints = contexts[:, :3] @ _FINE_FACTORS + wrapped(40503 * self.key)
+        return sums.view(np.uint64)
 
     def values(self, seeds: Words, tokens: Ints) -> Floats:
         return _fine_uniforms(seeds, tokens)

@@ -1,7 +1,7 @@
 """text-generation-inference: a left hash under one fixed, public key."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from wiremark.engines.config import MILLIONTH_PRIME, Bias, Config, Share
 from wiremark.engines.format import Format
@@ -14,7 +14,7 @@ class Tgi(Config):
     sizing = "model"
     uses_device = True
 
-    watermark: bool = True
+    watermark: Literal[True] = True
     watermark_gamma: Share = 0.5
     watermark_delta: Bias = 2.0
 

@@ -15,7 +15,8 @@ from wiremark.engines.server import Server
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import EitherKey, Gumbel
 from wiremark.marks.jit import compiled
-from wiremark.marks.philox import HALF, LOW, ZERO, Word, philox, word_of
+from wiremark.marks.keyed import Word
+from wiremark.marks.philox import HALF, LOW, ZERO, philox, word_of
 from wiremark.marks.window import Pair
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from wiremark.marks.arrays import Bools, Floats, Ints, Words
 from wiremark.marks.jit import Function, compiled
+from wiremark.marks.keyed import Word
 
-Word = np.uint64
 Block = tuple[Word, Word, Word, Word]
 
 LOW = np.uint64(0xFFFFFFFF)
@@ -65,7 +65,7 @@ class Cuda:
     def bits(self, seed: int) -> Bools:
         """`randint(2, size)`."""
         seeds = np.full(self.size, seed % 2**64, np.uint64)
-        return _words(seeds, np.arange(self.size), self.threads) % 2 == 1
+        return (_words(seeds, np.arange(self.size), self.threads) & 1).astype(np.bool_)
 
     def uniforms(self, seeds: Words, tokens: Ints) -> Floats:
         """`rand(size)[token]` under each seed."""
@@ -156,9 +156,9 @@ def _key(seed: Word, turn: Word, thread: Word, bits: int) -> Word:
     a, b, c, d = _block(seed, turn >> np.uint64(1), thread)
     word = (c << HALF | d) if turn & np.uint64(1) else (a << HALF | b)
     if bits <= 32:
-        # A signed 32-bit draw that leaves out its greatest value.
+        # Short keys are taken modulo 2**32 - 1.
         word = (word >> HALF) + (word & LOW)
-        word = (word - LOW if word >= LOW else word) ^ np.uint64(1 << 31)
+        word = word - LOW if word >= LOW else word
     return word & np.uint64((1 << bits) - 1)
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from wiremark.marks.arrays import Bools, Floats, Ints, Words
 from wiremark.marks.jit import compiled
+from wiremark.marks.keyed import Word
 
 Words32 = NDArray[np.uint32]
 
@@ -34,11 +35,11 @@ class Cpu:
 
     def permutation(self, seed: int, count: int) -> Ints:
         """`randperm(size)[:count]`."""
-        return _permutation(seed % 2**32, self.size, count)
+        return _permutation(np.uint64(seed % 2**32), self.size, count)
 
     def bits(self, seed: int) -> Bools:
         """`randint(2, size)`."""
-        return _outputs(seed % 2**32, self.size) % 2 == 1
+        return (_outputs(np.uint64(seed % 2**32), self.size) & 1).astype(np.bool_)
 
     def uniforms(self, seeds: Words, tokens: Ints) -> Floats:
         """`rand(size)[token]` under each seed."""
@@ -54,7 +55,7 @@ class Cpu:
 
 
 @compiled
-def _twist(seed: int, stream: Words32, count: int) -> Words32:
+def _twist(seed: Word, stream: Words32, count: int) -> Words32:
     """The first `count` words before tempering, written in `stream` after the seeded state."""
     word = u32(seed)
     for i in range(_STATE):
@@ -78,7 +79,7 @@ def _temper(word: np.uint32) -> np.uint32:
 
 
 @compiled
-def _outputs(seed: int, count: int) -> Words32:
+def _outputs(seed: Word, count: int) -> Words32:
     words = _twist(seed, np.empty(_STATE + count, u32), count)
     for i in range(count):
         words[i] = _temper(words[i])
@@ -118,7 +119,7 @@ def _shuffle(partners: Words32, size: int) -> Words32:
 
 
 @compiled
-def _permutation(seed: int, size: int, count: int) -> Ints:
+def _permutation(seed: Word, size: int, count: int) -> Ints:
     words = _twist(seed, np.empty(_STATE + count, u32), count)
     return _shuffle(_partners(words, size, _reciprocals(size, count)), size).astype(np.int64)
 
@@ -136,11 +137,11 @@ def _follow(partners: Words32, token: int) -> int:
             return start + int(first)
         if place >= len(partners):
             return len(partners)
-        place, start = np.int64(partners[place]), place + 1
+        place, start = partners[place], place + 1
 
 
 @compiled
-def run_end(seeds: Words, order: Ints, start: int) -> int:
+def _run_end(seeds: Words, order: Ints, start: int) -> int:
     """Where the rows that share the seed of `order[start]` end."""
     end = start + 1
     while end < len(order) and seeds[order[end]] == seeds[order[start]]:
@@ -155,8 +156,8 @@ def _ranks(seeds: Words, tokens: Ints, order: Ints, size: int, count: int) -> In
     stream, reciprocals = np.empty(_STATE + count, u32), _reciprocals(size, count)
     start = 0
     while start < len(order):
-        rows = order[start : run_end(seeds, order, start)]
-        partners = _partners(_twist(np.int64(seeds[rows[0]]), stream, count), size, reciprocals)
+        rows = order[start : _run_end(seeds, order, start)]
+        partners = _partners(_twist(seeds[rows[0]], stream, count), size, reciprocals)
         if len(rows) > _FOLLOWED:
             places, shuffled = np.full(size, count, u32), _shuffle(partners, size)
             for rank in range(count):
@@ -176,11 +177,11 @@ def _uniforms(seeds: Words, tokens: Ints, order: Ints, size: int) -> Floats:
     stream = np.empty(_STATE + size, u32)
     start = 0
     while start < len(order):
-        rows = order[start : run_end(seeds, order, start)]
+        rows = order[start : _run_end(seeds, order, start)]
         needed = 0
         for row in rows:
             needed = max(needed, tokens[row] % size + 1)
-        words = _twist(np.int64(seeds[rows[0]]), stream, needed)
+        words = _twist(seeds[rows[0]], stream, needed)
         for row in rows:
             uniforms[row] = (_temper(words[tokens[row] % size]) & u32(0xFFFFFF)) * 2.0**-24
         start += len(rows)
