@@ -1,0 +1,150 @@
+import json
+import shutil
+import socket
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.browser.site import Reply, Site
+from tests.support import MODEL, drafted, run_cli
+from wiremark import InputError, Key, UnavailableError
+from wiremark.keys import key_file, sharing, signer, store
+from wiremark.keys.download import download
+from wiremark.models import hub
+
+
+def issue(key, issuer="Example School"):
+    store.add(key)
+    signer.rename(issuer)
+    return key_file.read(sharing.export(key.name))
+
+
+def test_another_home_imports_a_key_and_finds_its_drafts(move_to):
+    store.add(key := Key.new("school"))
+    essay = drafted(key, max_tokens=260, seed=1).text
+    assert run_cli("keys", "export", "school", "--issuer", "Example School").returncode == 0
+
+    move_to("teacher")
+    good = Path("school.wiremark-key")
+    Path("changed").write_text(good.read_text().replace("Example", "Another"))
+    refused = run_cli("keys", "import", "changed")
+    assert (refused.returncode, store.records()) == (2, [])
+    assert "changed after" in refused.stderr
+
+    shown = run_cli("keys", "import", good, stdin="").stdout
+    assert all(fact in shown for fact in ("Example School", key.fingerprint, "can forge"))
+    report = json.loads(run_cli("check", "-", "--json", "--key", "school", stdin=essay).stdout)
+    assert (report["verdict"], report["keys"][0]["issuer"]) == ("found", "Example School")
+    assert "Example School" in " ".join(report["explanation"])
+    assert store.load("school").secret == key.public().secret != key.secret
+
+
+def test_a_script_can_insist_on_a_fingerprint(move_to):
+    store.add(key := Key.new("school"))
+    content = sharing.export("school").decode()
+    move_to("teacher")
+    for fingerprint, status in (("0000-0000-0000-0000", 2), (key.fingerprint.upper(), 0)):
+        done = run_cli("keys", "import", "-", "--fingerprint", fingerprint, stdin=content)
+        assert (done.returncode, len(store.records())) == (status, status == 0)
+
+
+def test_an_import_is_dated_on_arrival_and_replaces_nothing(move_to):
+    file = issue(replace(Key.new("mine"), added=datetime(2001, 1, 1, tzinfo=UTC)))
+    move_to("teacher")
+    own = store.own_key()
+    imported = sharing.accept(file)
+    assert (imported.name, store.own_key()) == ("mine-2", own)
+    assert imported.added.year > 2001
+    with pytest.raises(InputError, match="issued by Example School"):
+        sharing.export("mine-2")
+
+
+def test_a_newer_file_retires_a_key_and_an_older_one_cannot_undo_that(move_to):
+    older = issue(Key.new("school"))
+    store.retire("school")
+    newer = key_file.read(sharing.export("school"))
+    move_to("teacher")
+    first = sharing.accept(older)
+    assert sharing.accept(newer) == sharing.accept(older) == replace(first, retired=True)
+    assert len(store.records()) == 1
+
+
+def test_a_second_issuer_of_the_same_name_is_pointed_out(move_to):
+    real = issue(Key.new("school"))
+    assert sharing.standing(real.issuer) == "you"
+    move_to("impostor")
+    fake = issue(Key.new("school"))
+    stolen = key_file.read(key_file.write(real.key))
+    move_to("teacher")
+    assert not sharing.offer(real).suspicious
+    sharing.accept(real)
+    assert (sharing.standing(real.issuer), sharing.standing(fake.issuer)) == ("known", "new")
+    assert sharing.offer(fake).suspicious
+    with pytest.raises(InputError, match="different issuer"):
+        sharing.accept(stolen)
+
+
+def test_a_tokenizer_in_a_folder_is_named_by_digest_alone(move_to, tmp_path):
+    for folder, model in {
+        "private": MODEL,
+        "copy": MODEL,
+        "other": "openai-community/gpt2",
+    }.items():
+        (tmp_path / folder).mkdir()
+        shutil.copy(hub.fetch(model, "tokenizer.json"), tmp_path / folder)
+    file = issue(Key.new("school", tokenizer=tmp_path / "private"))
+    assert b"private" not in sharing.export("school")
+    move_to("teacher")
+    for folder in (None, str(tmp_path / "other")):
+        with pytest.raises(InputError, match="tokenizer"):
+            sharing.accept(file, folder=folder)
+    assert sharing.accept(file, folder=str(tmp_path / "copy")).covers(MODEL)
+
+
+def test_an_export_overwrites_no_other_kind_of_file():
+    (essay := Path("essay.txt")).write_text("Mine.")
+    with pytest.raises(InputError, match="already exists"):
+        sharing.save(b"{}", essay)
+    assert essay.read_text() == "Mine."
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """An HTTPS server with a trusted certificate, to which every address leads."""
+    with closing(Site(tmp_path)) as site:
+        here = socket.getaddrinfo("127.0.0.1", site.port, type=socket.SOCK_STREAM)
+        monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: here)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "site.pem"))
+        monkeypatch.setenv("no_proxy", "*")
+        yield site
+
+
+def test_a_key_is_fetched_over_https(site):
+    content = key_file.write(Key.new("school"))
+    site.routes["/moved"] = Reply(headers={"Location": site.add(content)}, status=302)
+    assert download("https://page.test/moved", key_file.MAX_BYTES) == content
+
+
+def test_a_large_download_is_cut_short(site):
+    assert len(download(site.add(b"x" * 300_000), 1000)) == 1001
+
+
+def test_other_addresses_are_refused(site):
+    site.routes["/down"] = Reply(headers={"Location": "http://page.test/key"}, status=302)
+    for address, reason in {
+        "http://page.test/key": "HTTPS only",
+        "https://page.test/down": "HTTPS only",
+        "https://page.test/missing": "404",
+        "page.test": "not a web address",
+        "https://page.test:port/": "not a web address",
+    }.items():
+        with pytest.raises(InputError, match=reason):
+            download(address, 1000)
+
+
+def test_a_certificate_for_another_name_is_refused(site):
+    with pytest.raises(UnavailableError, match="certificate"):
+        download(site.add(b"{}", host="unlisted.test"), 1000)
