@@ -1,0 +1,176 @@
+"""The Keys page. No reply holds key material: an export goes straight to the Downloads folder."""
+
+import secrets
+from collections import OrderedDict
+from datetime import datetime
+
+import platformdirs
+from aiohttp import web
+from pydantic import BaseModel
+
+from wiremark import home, schemes
+from wiremark.errors import InputError
+from wiremark.keys import key_file, sharing, signer, store
+from wiremark.keys.download import download
+from wiremark.keys.key import Key, Origin
+from wiremark.server import work
+from wiremark.server.bodies import json_reply, read_bytes, read_json
+from wiremark.server.protocol import Request
+
+routes = web.RouteTableDef()
+
+_MOST_OFFERS = 16
+# What is imported is the very file that the user was shown, whatever its server sends next.
+_offered: OrderedDict[str, key_file.KeyFile] = OrderedDict()
+
+
+class StoredKey(BaseModel, from_attributes=True):
+    name: str
+    fingerprint: str
+    scheme: str
+    engine: str | None
+    origin: Origin
+    issuer: str | None
+    added: datetime
+    retired: bool
+    only_copy: bool
+
+
+class KeyList(BaseModel):
+    keys: list[StoredKey]
+    schemes: list[str]  # the default comes first
+    identity: signer.Signer | None
+
+
+class NewKey(Request):
+    name: str
+    scheme: str = schemes.DEFAULT_SCHEME
+
+
+class RetireKey(Request):
+    name: str
+    retired: bool = True
+
+
+class RemoveKey(Request):
+    name: str
+    even_if_only_copy: bool = False
+
+
+class ExportKey(Request):
+    name: str
+    issuer: str
+
+
+class ExportedKey(BaseModel):
+    path: str
+    offer: sharing.Offer
+
+
+class KeyAddress(Request):
+    address: str
+
+
+class OfferedKey(BaseModel):
+    ticket: str
+    offer: sharing.Offer
+
+
+class ImportKey(Request):
+    ticket: str
+
+
+TYPES = [
+    KeyList,
+    NewKey,
+    RetireKey,
+    RemoveKey,
+    ExportKey,
+    ExportedKey,
+    KeyAddress,
+    OfferedKey,
+    ImportKey,
+]
+
+
+@routes.get("/v1/keys")
+async def list_keys(_: web.Request) -> web.Response:
+    return json_reply(await work.quick(_key_list))
+
+
+@routes.post("/v1/keys/new")
+async def new(request: web.Request) -> web.Response:
+    asked = await read_json(request, NewKey)
+    await work.quick(lambda: store.add(Key.new(asked.name, asked.scheme)))
+    return await list_keys(request)
+
+
+@routes.post("/v1/keys/retire")
+async def retire(request: web.Request) -> web.Response:
+    asked = await read_json(request, RetireKey)
+    await work.quick(store.retire, asked.name, retired=asked.retired)
+    return await list_keys(request)
+
+
+@routes.post("/v1/keys/remove")
+async def remove(request: web.Request) -> web.Response:
+    await work.quick(_remove, await read_json(request, RemoveKey))
+    return await list_keys(request)
+
+
+@routes.post("/v1/keys/export")
+async def export(request: web.Request) -> web.Response:
+    return json_reply(await work.quick(_export, await read_json(request, ExportKey)))
+
+
+@routes.post("/v1/keys/offer")
+async def offer(request: web.Request) -> web.Response:
+    """The body is a key file."""
+    return await _offer(await read_bytes(request))
+
+
+@routes.post("/v1/keys/fetch")
+async def fetch(request: web.Request) -> web.Response:
+    address = (await read_json(request, KeyAddress)).address.strip()
+    return await _offer(await work.lengthy(download, address, key_file.MAX_BYTES))
+
+
+@routes.post("/v1/keys/import")
+async def import_key(request: web.Request) -> web.Response:
+    file = _offered.pop((await read_json(request, ImportKey)).ticket, None)
+    if file is None:
+        raise InputError("That key is no longer waiting to be imported. Open its file again.")
+    await work.quick(sharing.accept, file)
+    return await list_keys(request)
+
+
+async def _offer(content: bytes) -> web.Response:
+    file = await work.quick(key_file.read, content)
+    _offered[ticket := secrets.token_hex(16)] = file
+    if len(_offered) > _MOST_OFFERS:
+        _offered.popitem(last=False)
+    return json_reply(OfferedKey(ticket=ticket, offer=await work.quick(sharing.offer, file)))
+
+
+def _key_list() -> KeyList:
+    return KeyList(
+        keys=[StoredKey.model_validate(record) for record in store.records()],
+        schemes=list(schemes.SCHEMES),
+        identity=signer.own_signer() if signer.exists() else None,
+    )
+
+
+def _remove(asked: RemoveKey) -> None:
+    if store.record_of(asked.name).only_copy and not asked.even_if_only_copy:
+        raise InputError("This key is in no backup. Back it up, or set even_if_only_copy.")
+    store.remove(asked.name)
+
+
+def _export(asked: ExportKey) -> ExportedKey:
+    signer.rename(asked.issuer)
+    content = sharing.export(asked.name)
+    offer = sharing.offer(key_file.read(content))
+    downloads = platformdirs.user_downloads_path()
+    folder = downloads if downloads.is_dir() else home.folder("exports")
+    sharing.save(content, path := folder / (offer.name + key_file.SUFFIX))
+    return ExportedKey(path=str(path), offer=offer)
