@@ -47,8 +47,13 @@ def add(
     """Fetch a Llama, Mistral, Qwen2 or Qwen3 model, and make it ready to draft."""
     from wiremark.models import library
     from wiremark.models.defaults import choose_default
+    from wiremark.models.embedder import install_embedder
 
     with showing_progress(model) as on_progress:
+        if model == "embedder":
+            install_embedder(on_progress)
+            print("The sentence embedder is ready.")
+            return
         name = library.install(model, on_progress).model
     if default:
         choose_default(name)

@@ -102,7 +102,7 @@ class Drafter:
         model = load_model(self.model, self._on_progress)
         replies = [Reply(model, request) for request in requests]
         for key in {reply.request.key for reply in replies}:
-            if key and not key.covers(self.model):
+            if key and key.mark.needs_tokens and not key.covers(self.model):
                 raise InputError(
                     f"The key {key.name!r} reads other models' tokens, so it would not find this "
                     f"draft. Draft and check with key.following({self.model!r})."

@@ -53,6 +53,11 @@ class Request:
             raise InputError(f"The temperature must be from 0 to {HOTTEST:g}. Try 0.7.")
         if not 0 < self.top_p <= 1:
             raise InputError("Top-p must be above 0 and at most 1. Try 1.")
+        if self.key and self.key.retired:
+            raise InputError(
+                f"The key {self.key.name!r} is retired, so it only checks. Draft with another, or "
+                "bring it back with `wiremark keys retire --undo`."
+            )
         if self.key and (self.temperature < COLDEST_MARKED or self.top_p < NARROWEST_MARKED):
             raise InputError(
                 f"At temperature {self.temperature:g} and top-p {self.top_p:g} the model has next "

@@ -12,10 +12,10 @@ from wiremark.models import library
 from wiremark.models.batcher import Batcher
 from wiremark.models.chat import Messages, chat_ids
 from wiremark.models.library import Manifest
-from wiremark.models.network import CHUNK, Cache, Logits, Network
+from wiremark.models.network import CHUNK, Cache, Logits
+from wiremark.models.placement import SETTING, place, setting
 from wiremark.models.predictions import Predictions, summarise
 from wiremark.models.progress import OnProgress, silently
-from wiremark.models.providers import CPU
 from wiremark.models.tokenizer import load_tokenizer
 
 # A long text is scored in windows, so that time grows in line with its length.
@@ -25,14 +25,19 @@ _WINDOW = 2048
 class Model:
     """Safe to use from several threads at once."""
 
-    def __init__(self, manifest: Manifest, network: Network) -> None:
-        self.manifest, self.network = manifest, network
+    def __init__(
+        self,
+        manifest: Manifest,
+    ) -> None:
+        self.manifest = manifest
+        placement = place(manifest)
+        self.network, self.passed_over = placement.network, placement.passed_over
         self.name = manifest.model
         self.context = manifest.architecture.context
         self.tokenizer = load_tokenizer(manifest.model)
         # Many models pad their logits with ids that stand for no token.
         self.width = min(manifest.architecture.vocab_size, len(self.tokenizer.pieces))
-        self.batcher = Batcher(network)
+        self.batcher = Batcher(self.network)
 
     def chat_ids(self, messages: Messages) -> Ints:
         """The ids of a conversation, up to where the model's reply starts."""
@@ -82,15 +87,23 @@ def load_model(model: str, on_progress: OnProgress = silently) -> Model:
     name = library.full_name(model)
     with _loading[name]:
         if (loaded := _loaded.get(name)) is None:
-            manifest = library.install(name, on_progress)
-            network = Network(library.folder(name), manifest.architecture, CPU)
-            loaded = _loaded[name] = Model(manifest, network)
+            loaded = _loaded[name] = Model(library.install(name, on_progress))
         return loaded
 
 
 def is_ready(model: str) -> bool:
     """Whether the model can be loaded with no download or export."""
     return library.manifest(model) is not None
+
+
+def describe_provider() -> str:
+    """Which processor runs models and why, as found with the smallest model that is ready."""
+    ready = [found.model for found in library.installed() if is_ready(found.model)]
+    if not ready:
+        return "No model is ready yet. CUDA, WebGPU and the CPU will be tried, in that order."
+    model = load_model(min(ready, key=library.size))
+    asked = [] if setting() == "auto" else [f"{SETTING} asks for {setting()}."]
+    return " ".join([f"{model.network.provider.name} is in use.", *asked, *model.passed_over])
 
 
 def release_models() -> None:

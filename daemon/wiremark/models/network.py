@@ -34,7 +34,7 @@ class Cache:
     """
 
     def __init__(self, network: Network, rows: int = 1, length: int = 0) -> None:
-        self._network = network
+        self._network, self._provider = network, network.provider
         self.tokens: list[list[int]] = []
         self._states = self._blank(0, 0)
         self._bound: tuple[range, Any, list[Any]] | None = None
@@ -71,13 +71,18 @@ class Cache:
         if self._logits.size < (size := shape[0] * shape[1] * shape[2]):
             self._logits = np.empty(size, self._logits.dtype)
         logits = self._logits[:size].reshape(shape)
-        binding = self._binding(rows)
-        binding.bind_cpu_input("ids", np.array(ids, np.int64))
-        binding.bind_cpu_input("last", lengths - 1)
-        binding.bind_cpu_input("total", np.array(lengths.max()))
-        binding.bind_cpu_input("keep", np.arange(new - keep, new, dtype=np.int64))
-        binding.bind_output("logits", "cpu", 0, logits.dtype, shape, logits.ctypes.data)
-        self._network.session.run_with_iobinding(binding)
+        inputs = {
+            "ids": np.array(ids, np.int64),
+            "last": lengths - 1,
+            "total": np.array(lengths.max()),
+            "keep": np.arange(new - keep, new, dtype=np.int64),
+        }
+        with self._provider.exclusive:
+            binding = self._binding(rows)
+            for name, array in inputs.items():
+                binding.bind_cpu_input(name, array)
+            binding.bind_output("logits", "cpu", 0, logits.dtype, shape, logits.ctypes.data)
+            self._network.session.run_with_iobinding(binding)
         for row, added in zip(rows, ids, strict=True):
             self.tokens[row] += added
         return logits.astype(np.float32, copy=False)
@@ -116,14 +121,14 @@ class Cache:
     def _blank(self, rows: int, capacity: int) -> NDArray[np.floating]:
         shape = self._network.shape
         size = 2 * shape.num_hidden_layers, rows, shape.num_key_value_heads, capacity
-        return np.zeros((*size, shape.head_dim), self._network.provider.precision)
+        return np.zeros((*size, shape.head_dim), self._provider.precision)
 
     def _binding(self, rows: range) -> Any:
         """One value is both a layer's past and its present, so that a step copies nothing."""
         if self._bound is None or self._bound[0] != rows:
             self._unbind()
             binding = self._network.session.io_binding()
-            values = [*map(self._network.provider.place, self._states[:, rows.start : rows.stop])]
+            values = [*map(self._provider.upload, self._states[:, rows.start : rows.stop])]
             for slot, value in enumerate(values):
                 binding.bind_ortvalue_input(f"past.{slot}", value)
                 binding.bind_ortvalue_output(f"present.{slot}", value)
@@ -131,11 +136,16 @@ class Cache:
         return self._bound[1]
 
     def _unbind(self) -> None:
-        if self._bound and not self._network.provider.on_host:
-            rows, _, values = self._bound
-            for states, value in zip(self._states, values, strict=True):
-                states[rows.start : rows.stop] = value.numpy()
-        self._bound = None
+        with self._provider.exclusive:
+            if self._bound:
+                rows, _, values = self._bound
+                for states, value in zip(self._states, values, strict=True):
+                    self._provider.download(value, states[rows.start : rows.stop])
+            self._bound = None
+
+    def __del__(self) -> None:
+        with self._provider.exclusive:
+            self._bound = None
 
 
 def _shared_length(first: Sequence[int], second: Sequence[int]) -> int:

@@ -1,36 +1,124 @@
 """The processors that ONNX Runtime can run a model on."""
 
+import ctypes
+import io
 import os
-from dataclasses import dataclass
+import sys
+import threading
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
+
+from wiremark.errors import UnavailableError
 
 # Telemetry starts with the import, so the switch in the API would come too late.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime as ort
 
+__all__ = ["CPU", "CUDA", "WEBGPU", "Provider", "ort"]
 
-@dataclass(frozen=True)
+ort.set_default_logger_severity(4)  # its failures reach us as exceptions
+
+
 class Provider:
-    name: str = "CPU"
-    precision: str = "float32"
-    on_host = True
+    """The CPU. Each kind of GPU changes what it must."""
+
+    name = "CPU"
+    precision = "float32"
+    # Held around every use of the processor.
+    exclusive: AbstractContextManager[object] = nullcontext()
+
+    def require(self) -> None:
+        """Raise an UnavailableError, with the reason, unless this computer has the processor."""
 
     def session(self, folder: Path) -> Any:
         options = ort.SessionOptions()
-        options.log_severity_level = 4
+        # The graph is written with its operators already fused.
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        # Long enough to bridge two operators, and too short to starve other programs.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
-        path = folder / f"{self.precision}.onnx"
-        return ort.InferenceSession(path, options, ["CPUExecutionProvider"])
+        with self.exclusive:
+            return self._open(folder / f"{self.precision}.onnx", options)
 
-    def place(self, array: NDArray[np.floating]) -> Any:
+    def _open(self, path: Path, options: Any) -> Any:
+        return ort.InferenceSession(path, options, ["CPUExecutionProvider"], enable_fallback=0)
+
+    def upload(self, array: NDArray[Any]) -> Any:
         """The array as a value in this processor's memory."""
         return ort.OrtValue.ortvalue_from_numpy(array)
 
+    def download(self, value: Any, array: NDArray[Any]) -> None:
+        """Bring an uploaded array up to date. On the CPU the two share their memory."""
 
-CPU = Provider()
+
+class Cuda(Provider):
+    name = "CUDA"
+    precision = "float16"  # its attention takes no other
+    _PROVIDER = "CUDAExecutionProvider"
+
+    def require(self) -> None:
+        try:
+            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        except OSError:
+            raise UnavailableError("there is no NVIDIA driver") from None
+        if self._PROVIDER not in ort.get_available_providers():
+            raise UnavailableError("this ONNX Runtime was built without it")
+
+    def _open(self, path: Path, options: Any) -> Any:
+        with redirect_stdout(io.StringIO()):  # it prints each library that it cannot find
+            ort.preload_dlls()
+        session = ort.InferenceSession(path, options, [self._PROVIDER], enable_fallback=0)
+        if self._PROVIDER not in session.get_providers():
+            raise UnavailableError("NVIDIA's libraries are missing: install wiremark's cuda extra")
+        return session
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return ort.OrtValue.ortvalue_from_numpy(array, "cuda", 0)
+
+    def download(self, value: Any, array: NDArray[Any]) -> None:
+        array[...] = value.numpy()
+
+
+class WebGpu(Provider):
+    name = "WebGPU"
+    # All sessions share one device, whose queue is not made for several threads.
+    exclusive = threading.RLock()
+
+    def require(self) -> None:
+        with self.exclusive:
+            if isinstance(reason := _webgpu_device(), str):
+                raise UnavailableError(reason)
+
+    def _open(self, path: Path, options: Any) -> Any:
+        options.add_provider_for_devices([_webgpu_device()], {})
+        return ort.InferenceSession(path, options, enable_fallback=0)
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        memory = _webgpu_device().memory_info(ort.OrtDeviceMemoryType.DEFAULT)
+        value = ort.OrtValue.ortvalue_from_shape_and_type(
+            array.shape, array.dtype, memory_info=memory
+        )
+        ort.copy_tensors([super().upload(array)], [value])
+        return value
+
+    def download(self, value: Any, array: NDArray[Any]) -> None:
+        ort.copy_tensors([value], [super().upload(array)])
+
+
+@cache
+def _webgpu_device() -> Any:
+    """The device, or in words why there is none. A plugin can be registered only once."""
+    try:
+        import onnxruntime_ep_webgpu as plugin
+    except ImportError:
+        return "its plugin is not installed"
+    ort.register_execution_provider_library("webgpu", plugin.get_library_path())
+    devices = (device for device in ort.get_ep_devices() if device.ep_name == plugin.get_ep_name())
+    return next(devices, "it finds no GPU")
+
+
+CPU, CUDA, WEBGPU = Provider(), Cuda(), WebGpu()
