@@ -66,7 +66,7 @@ def _owners_within(
     # Many small folders are students'. One folder, or a few large ones, are classes.
     are_classes = sizes and (entries == 1 or median(sizes) > max(entries, _MOST_FILES_OF_A_STUDENT))
     for folder, inside in folders.items():
-        if are_classes or len(inside) > len(paths) / 2 > _MOST_FILES_OF_A_STUDENT:
+        if are_classes:
             yield from _owners_within(inside, depth + 1)
         else:
             owner = Owner(folder.removesuffix(".zip"), "/".join(inside[0][: depth + 1]))

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from tests.classroom.classes import BROKEN, MARKED, SIZE, download, school_key, student
+from tests.support import run_cli
+from wiremark.keys import signer, store
+
+
+def test_a_class_is_checked_saved_verified_and_redone(empty_home, tmp_path, monkeypatch):
+    store.add(school_key())
+    signer.rename("Teacher 01")
+    fingerprint = signer.own_signer().fingerprint
+    (archive := tmp_path / "class.zip").write_bytes(download("Blackboard"))
+    result = run_cli("class", archive, "--json", "--key", "school", "--out", tmp_path / "out")
+    assert result.returncode == 0, result.stderr
+    rows = {row["student"]: row for row in map(json.loads, result.stdout.splitlines())}
+    assert len(result.stdout.splitlines()) == len(rows) == SIZE
+    found = sorted(name for name, row in rows.items() if row.get("verdict") == "found")
+    assert found == [student(number) for number in MARKED]
+    assert set(rows[student(BROKEN)]) == {"student", "source", "error"}
+    assert not any(row.get("provisional") for row in rows.values())
+    assert "once in 30 classes" in result.stderr
+    assert len(list((tmp_path / "out").iterdir())) == SIZE + 1
+
+    monkeypatch.setenv("WIREMARK_HOME", str(tmp_path / "officer"))
+    report = tmp_path / "out" / f"Report for {found[0]}.html"
+    verified = run_cli("verify", report)
+    assert verified.returncode == 0
+    assert f"Teacher 01 ({fingerprint})" in verified.stdout
+    assert "Watermark found" in verified.stdout
+
+    store.add(school_key())
+    redone = run_cli("verify", report, "--essay", archive, "--json")
+    assert redone.returncode == 0, redone.stderr
+    (again,) = json.loads(redone.stdout)["redone"]
+    assert again["p_value"] == pytest.approx(rows[found[0]]["p_value"], abs=0)
+
+    report.write_bytes(report.read_bytes().replace(b"Watermark found", b"No watermark found"))
+    refused = run_cli("verify", report)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "has been changed" in refused.stderr
+
+
+def test_a_class_with_nothing_to_check_is_bad_input(tmp_path):
+    (archive := tmp_path / "class.zip").write_bytes(b"PK half a download")
+    result = run_cli("class", archive, "--keys-only")
+    assert result.returncode == 2
+    assert "Not checked" in result.stdout
+    assert "damaged or cut off" in result.stdout

@@ -1,0 +1,93 @@
+import pytest
+
+from tests.classroom.checks import check_files, check_texts, flagged
+from tests.classroom.classes import SIZE, marked_essays, school_key, student
+from tests.documents.files import honest_essay
+from wiremark import Detector
+from wiremark.classroom.wording import class_odds
+
+
+@pytest.fixture
+def honest():
+    return [honest_essay(number, words=200) for number in range(SIZE)]
+
+
+@pytest.fixture
+def paragraph():
+    return " ".join(marked_essays()[0].split())
+
+
+def quoting(essay, paragraph):
+    opening, _, rest = essay.partition(". ")
+    return f"{opening}. We read that “{paragraph}” {rest}"
+
+
+def test_nobody_is_flagged_for_quoting_the_assignment(honest, paragraph):
+    texts = [quoting(essay, paragraph) for essay in honest]
+    assert Detector([school_key()], None).check(texts[0]).verdict == "found"
+    check = check_texts(texts, f"Discuss this passage.\n\n{paragraph}")
+    assert {row.report.verdict for row in check.rows} <= {"none", "weak"}
+    assert check.finding is None
+    for row in check.rows:
+        left_out = "".join(text for text, kind in row.stretches() if kind == "left-out")
+        assert paragraph.strip("\"'*#") in left_out
+        assert "from the assignment" in row.notes[0]
+
+
+def test_one_retyped_quotation_of_the_assignment_is_left_out_too(honest, paragraph):
+    words = paragraph.replace("'", "’").split()
+    words[40] = "[sic]"
+    honest[3] = quoting(honest[3], "\xa0".join(words[10:]))
+    assert flagged(check_texts(honest)) == [3]
+    assert flagged(check_texts(honest, paragraph)) == []
+
+
+def test_quoting_the_assignment_hides_no_other_mark(honest, paragraph):
+    honest[3] = marked_essays()[1]
+    assert flagged(check_texts([quoting(essay, paragraph) for essay in honest], paragraph)) == [3]
+
+
+@pytest.mark.parametrize("size", [2, 5, SIZE])
+def test_two_who_hand_in_the_same_draft_are_both_found(honest, size):
+    honest[0] = honest[1] = marked_essays()[0]
+    check = check_texts(honest[:size])
+    assert flagged(check) == [0, 1]
+    assert "1 other student," in check.rows[0].notes[-1]
+    assert check.finding is None
+
+
+def test_one_students_many_copies_are_not_the_class(honest):
+    files = {f"{student(n)}/essay.txt": essay.encode() for n, essay in enumerate(honest[:6])}
+    files |= {f"{student(0)}/copy {n}.txt": marked_essays()[0].encode() for n in range(4)}
+    assert flagged(check_files(files)) == [0, 1, 2, 3]
+
+
+def test_marked_text_that_many_share_is_a_finding_about_the_class(honest, paragraph):
+    texts = [quoting(essay, paragraph) if n < 12 else essay for n, essay in enumerate(honest)]
+    texts[0] += "\n\n" + marked_essays()[1]
+    check = check_texts(texts, "Write about what you have read.")
+    assert flagged(check) == [0]
+    assert check.finding.report.key == "school"
+    assert check.finding.students == [student(number) for number in range(12)]
+    assert [row.number for row in check.rows if row.to_dict()["class_finding"]] == [*range(12)]
+
+
+def test_a_whole_draft_that_many_hand_in_never_looks_clean(honest):
+    check = check_texts([marked_essays()[0]] * 10 + honest[10:])
+    assert flagged(check) == []
+    assert len(check.finding.students) == 10
+    assert "carries a watermark" in check.rows[0].notes[-1]
+
+
+def test_unmarked_text_that_many_share_is_left_out_and_no_finding(honest):
+    check = check_texts([quoting(essay, honest_essay(40, words=200)) for essay in honest])
+    assert check.finding is None
+    assert all("much of the class shares" in row.notes[0] for row in check.rows)
+
+
+def test_the_odds_are_for_the_whole_class():
+    false_alarm, weak = class_odds(30)
+    assert "once in 30,000 classes" in false_alarm
+    assert "once in 30 classes" in weak
+    assert "once in 3,000 classes" in class_odds(300)[0]
+    assert "in most classes" in class_odds(2000)[1]
