@@ -50,10 +50,8 @@ def evaluate(
     """
     from wiremark import home
     from wiremark.cli.models import showing_progress
-    from wiremark.lab.evaluation import page, run
     from wiremark.lab.evaluation.plan import Plan, read_essays
-    from wiremark.models.library import full_name
-    from wiremark.models.model import load_model
+    from wiremark.models.library import full_name, install
     from wiremark.schemes import SCHEMES
 
     if out.is_dir() or not out.parent.is_dir():
@@ -75,7 +73,9 @@ def evaluate(
     )
     for needed in (plan.model, plan.second_model):
         with showing_progress(needed) as on_progress:
-            load_model(needed, on_progress)
+            install(needed, on_progress)
+    from wiremark.lab.evaluation import page, run  # slow, so after any refusal
+
     with _showing_steps() as on_step:
         results = run.evaluate(plan, on_step, fresh=fresh)
     home.write_atomically(out, page.render(results).encode())

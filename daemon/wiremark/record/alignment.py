@@ -50,11 +50,9 @@ def _advance(scores: Floats, firsts: Ints, cosines: Vectors, drafts: Ints, row: 
         if drafts[column] != drafts[column - 1]:
             diagonal = left = fresh
         above = (scores[column], firsts[column]) if scores[column] > 0 else fresh
-        left = max(
-            fresh,
-            (diagonal[0] + cosines[column] - _SAME_SUBJECT, diagonal[1]),
-            (above[0] - _SKIP, above[1]),
-            (left[0] - _SKIP, left[1]),
-        )
+        paired = (diagonal[0] + cosines[column] - _SAME_SUBJECT, diagonal[1])
+        skipped = (above[0] - _SKIP, above[1]) if above > left else (left[0] - _SKIP, left[1])
+        left = paired if paired > skipped else skipped
+        left = left if left[0] > 0 else fresh
         scores[column], firsts[column] = left
         diagonal = above

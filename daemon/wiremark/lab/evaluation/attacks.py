@@ -17,8 +17,8 @@ _WORD = regex.compile(r"\s*\S+")
 # A small model asked to paraphrase mostly copies, so a third token running is made less likely.
 _COPYING = 0.15
 _WALK_ROUNDS = 8
-_WALK_STRIDE = 5
-_WALK_TOLERANCE = 1.5  # nats that one step may cost the tokens around it
+_WALK_STRIDE = 4
+_WALK_TOLERANCE = 4.0  # nats that one step may cost the tokens around it
 
 
 @dataclass(frozen=True)

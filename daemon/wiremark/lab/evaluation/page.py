@@ -1,7 +1,6 @@
 """The results as one HTML page that needs no other file, script or network."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
@@ -20,9 +19,8 @@ class Axis:
     ticks: list[float]
 
     @classmethod
-    def covering(cls, values: Iterable[float]) -> "Axis":
+    def covering(cls, least: float, most: float) -> "Axis":
         """With round ends, and at most five steps between them."""
-        least, most = min(listed := list(values)), max(listed)
         rough = max(most - least, 0.04) / 4
         unit = 10 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
-from urllib.parse import quote
 
 import numpy as np
 
@@ -48,6 +47,7 @@ class Samples:
     """Drafts without a mark. Each prompt is used twice running, to show how two drafts differ."""
 
     key: Key | None = None
+    _prefix = "unmarked"
 
     def __init__(self, bench: Bench, name: str = "unmarked") -> None:
         self.bench, self.name = bench, name
@@ -56,7 +56,7 @@ class Samples:
     def _rows(
         self, table: str, kind: type[Row], count: int, work: Callable[[range], Sequence[Row]]
     ) -> list[Row]:
-        return self.bench.notebook.rows(f"{quote(self.name, '=,')}.{table}", kind, count, work)
+        return self.bench.notebook.rows(f"{self._prefix}.{table}", kind, count, work)
 
     def _each(
         self, table: str, kind: type[Row], items: Sequence[Item], work: Callable[[Item], Row]
@@ -88,8 +88,10 @@ class Study(Samples):
         super().__init__(bench, scheme)
         name, settings = parse_scheme(scheme)
         new = Key.new("throwaway", name, bench.plan.model, **settings)
+        self._prefix = f"{name}-{digest(new.settings)}"
         (secret,) = self._rows("secret", bytes, 1, lambda batch: [new.secret])
         self.key = replace(new, secret=secret)
+        self.costly_count = max(1, self.count // 3)
         self.lengths = [self.tokens * n // _LENGTHS_TRIED for n in range(1, _LENGTHS_TRIED + 1)]
 
     @cached_property
@@ -128,7 +130,7 @@ class Study(Samples):
             cosines = np.sum(embed(texts) * embed([sample.text for sample in chosen]), axis=1)
             return list(map(Attacked, texts, cosines.tolist()))
 
-        count = max(1, self.count // 3) if attack.costly else self.count
+        count = self.costly_count if attack.costly else self.count
         return self._rows(self._table_of(name), Attacked, count, work)
 
     def after(self, name: str) -> list[Check]:

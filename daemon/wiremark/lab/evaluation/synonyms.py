@@ -10,14 +10,14 @@ _PAIRS = """
 almost/nearly also/likewise area/region assist/aid began/started begin/start benefits/advantages
 big/large buy/purchase chance/opportunity children/youngsters choose/pick crucial/vital
 difficult/hard entire/whole especially/particularly extremely/exceedingly famous/renowned
-finally/eventually frequently/often furthermore/moreover gift/present happy/glad however/nevertheless
-huge/enormous idea/notion important/significant improve/enhance issue/matter
+finally/eventually frequently/often furthermore/moreover gift/present happy/glad
+however/nevertheless huge/enormous idea/notion important/significant improve/enhance issue/matter
 issues/matters kind/sort little/small mainly/chiefly many/numerous maybe/perhaps need/require
-place/spot problem/difficulty problems/difficulties provide/supply provides/supplies
-quickly/rapidly quiet/silent really/truly reduce/lessen remember/recall said/stated seemed/appeared
-several/various show/display simply/merely someone/somebody story/tale strange/odd students/pupils
-suddenly/abruptly therefore/thus though/although tired/weary try/attempt understand/grasp
-unique/distinctive use/employ usually/normally want/wish way/manner ways/means while/whilst
+place/spot problem/difficulty problems/difficulties provide/supply provides/supplies quickly/rapidly
+quiet/silent really/truly reduce/lessen remember/recall said/stated seemed/appeared several/various
+show/display simply/merely someone/somebody story/tale strange/odd students/pupils suddenly/abruptly
+therefore/thus though/although tired/weary try/attempt understand/grasp unique/distinctive
+use/employ usually/normally want/wish way/manner ways/means while/whilst
 """
 _PAIR_OF = {word: tuple(pair.split("/")) for pair in _PAIRS.split() for word in pair.split("/")}
 _WORD = re.compile(r"\w+")

@@ -1,0 +1,185 @@
+"""Published results, measured again at this project's scale.
+
+    python -m tests.benchmarks.published ESSAYS [SECTION...]
+
+ESSAYS is a folder with toefl.jsonl and eighth-grade.jsonl, from Liang and others (2023): one
+{"text": ...} a line. Drafts are kept beside those of `wiremark evaluate`, so a second run is quick.
+"""
+
+import ast
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from tests.benchmarks import distillation
+from tests.support import MODEL
+from wiremark import Detector
+from wiremark.draft.drafter import Drafter, Request
+from wiremark.lab.evaluation.baselines import compared_length
+from wiremark.lab.evaluation.bench import Bench
+from wiremark.lab.evaluation.estimates import Tally, separation
+from wiremark.lab.evaluation.plan import Plan
+from wiremark.lab.evaluation.study import Samples, Study
+from wiremark.lab.evaluation.summary import Detection, aftermath
+from wiremark.lab.evaluation.zero_shot import zero_shot_scores
+
+# The papers' models choose more freely than a chat model does at its usual temperature.
+PLAN = Plan(
+    schemes=[],
+    model=MODEL,
+    second_model="HuggingFaceTB/SmolLM2-360M-Instruct",
+    samples=24,
+    tokens=200,
+    temperature=1.0,
+)
+KGW = "kgw:context=1"
+FUNCTIONS = [
+    "counts the vowels in a string",
+    "merges two sorted lists",
+    "finds the longest word in a sentence",
+    "checks whether a number is prime",
+    "groups words by their first letter",
+    "computes a moving average",
+    "removes duplicates from a list, keeping the order",
+    "turns seconds into hours, minutes and seconds",
+    "checks whether brackets are balanced",
+    "transposes a matrix",
+    "finds the commonest item in a list",
+    "flattens nested lists",
+    "run-length encodes a string",
+    "finds the median of some numbers",
+    "converts a number to Roman numerals",
+    "does a binary search",
+]
+
+
+def read_essays(folder, name):
+    lines = Path(folder, f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line)["text"] for line in lines]
+
+
+def show(label, detection):
+    print(
+        f"  {label:<40} p <= 0.01: {detection.at_one_percent!s:<9} found: {detection.found!s:<9}"
+        f" median -log10 p: {detection.evidence:.1f}"
+    )
+
+
+def attacked(schemes, attacks):
+    for scheme in schemes:
+        study = Study(Bench(PLAN), scheme)
+        study.costly_count = study.count * 2 // 3
+        show(f"{scheme}, intact", Detection.among([study.check(s.text) for s in study.samples()]))
+        for attack in attacks:
+            show(f"{scheme}, {attack}", aftermath(study, attack).detection)
+
+
+def unigram(_):
+    """Unigram outlasts KGW under edits."""
+    attacked(["unigram", KGW, "kgw"], ["edits-20", "edits-40"])
+
+
+def exp_edit(_):
+    """EXP-edit reaches p <= 0.01 from 35 tokens, with 40 to 50% of them edited."""
+    attacked(["exp-edit"], ["edits-40"])
+    study = Study(Bench(PLAN), "exp-edit")
+    tokenizer = study.bench.tokenizer
+    for length in (35, 100):
+        openings = [tokenizer.encode(each.text)[:length] for each in study.attacked("edits-40")]
+        checks = [study.check(tokenizer.decode(ids.tolist())) for ids in openings]
+        show(f"exp-edit, edits-40, first {length} tokens", Detection.among(checks))
+
+
+def sir(_):
+    """SIR beats KGW under paraphrase."""
+    attacked(["sir", KGW, "kgw"], ["paraphrase"])
+
+
+def sweet(_):
+    """SWEET beats KGW on code: 83.5% against 40.2% caught, at under 5% false positives."""
+    bench = Bench(replace(PLAN, temperature=0.7))
+    prompts = [f"Write a Python function that {task}." for task in FUNCTIONS] * 2
+
+    def programs(name, key):
+        def write(batch):
+            drafts = Drafter(MODEL, use_record=False).draft_many(
+                Request(prompts[i], key=key, max_tokens=250, stop=["\n```\n"]) for i in batch
+            )
+            return [draft.text.split("```python\n")[-1] for draft in drafts]
+
+        written = bench.notebook.rows(f"programs.{name}", str, len(prompts), write)
+        length = fmean(len(bench.tokenizer.encode(program)) for program in written)
+        print(f"  {name}: {Tally.counting(map(parses, written))} parse, {length:.0f} tokens each")
+        return written
+
+    programs("unmarked", None)
+    for scheme in ("kgw", "sweet"):
+        key = Study(bench, scheme).key
+        written = programs(scheme, key)
+        for assistant in (None, MODEL):
+            detector = Detector([key], assistant, use_record=False)
+            p = np.array([report.p_value for report in map(detector.check, written, prompts)])
+            print(
+                f"    {'with the model and prompt' if assistant else 'key alone':<26}"
+                f" p <= 0.05: {Tally.counting(p <= 0.05)}, found: {Tally.counting(p <= 1e-6)},"
+                f" median -log10 p: {-np.log10(np.median(p)):.1f}"
+            )
+
+
+def parses(program):
+    try:
+        return any(isinstance(node, ast.FunctionDef) for node in ast.parse(program).body)
+    except SyntaxError:
+        return False
+
+
+def zero_shot(folder):
+    """Detectors without a key flag 61% of TOEFL essays, and about 5% of US pupils' essays."""
+    toefl, pupils = read_essays(folder, "toefl"), read_essays(folder, "eighth-grade")
+    bench = Bench(replace(PLAN, temperature=0.7, essays=toefl))
+    drafts = [sample.text for sample in Samples(bench).samples()]
+    tokens = compared_length(bench)
+    sets = [zero_shot_scores(bench, texts, tokens) for texts in (toefl, pupils, drafts)]
+    for name in sets[0][0]:
+        learners, natives, machine = (np.array([row[name] for row in rows]) for rows in sets)
+        print(f"  {name}: a TOEFL essay outscores a pupil's {separation(learners, natives):.0%}")
+        for rule, threshold in (
+            ("5% of pupils", np.quantile(natives, 0.95)),
+            ("90% of drafts", np.quantile(machine, 0.1, method="lower")),
+        ):
+            counts = (
+                Tally.counting(scores >= threshold) for scores in (learners, natives, machine)
+            )
+            print("    set to flag {}: TOEFL {}, pupils {}, drafts {}".format(rule, *counts))
+    study = Study(bench, "gumbel")
+    for name, essays in (("TOEFL", toefl), ("pupils", pupils)):
+        show(f"gumbel, {name}", Detection.among([study.check(essay) for essay in essays]))
+    openings = [bench.tokenizer.decode(sample.ids[:tokens]) for sample in study.samples()]
+    show(
+        f"gumbel, its drafts' first {tokens} tokens",
+        Detection.among(list(map(study.check, openings))),
+    )
+
+
+def drw(folder):
+    """DRW picks out distilled classifiers, with a mean average precision of 100%."""
+    distillation.drw(read_essays(folder, "toefl"), read_essays(folder, "eighth-grade"))
+
+
+def ginsew(_):
+    """GINSEW picks out distilled generators."""
+    distillation.ginsew(Bench(PLAN))
+
+
+SECTIONS = {
+    section.__name__: section for section in (unigram, exp_edit, sweet, sir, drw, ginsew, zero_shot)
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or SECTIONS:
+        print(f"{name}. Published: {SECTIONS[name].__doc__}", flush=True)
+        SECTIONS[name](sys.argv[1])
