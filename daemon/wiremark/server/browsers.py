@@ -16,14 +16,14 @@ from wiremark.server.launcher import PYTHON
 HOST_NAME = "org.wiremark.daemon"
 _MANIFEST = f"{HOST_NAME}.json"
 # A browser starts the host without the terminal's settings, so these are written into it.
-_SETTINGS = ("WIREMARK_CACHE", "HF_HOME", "HF_HUB_CACHE", "PYTHON_KEYRING_BACKEND")
+_SETTINGS = ("WIREMARK_", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "PYTHON_KEYRING_BACKEND")
 
 
 @dataclass(frozen=True)
 class Browser:
-    name: str
+    name: str  # that of its app on macOS
     commands: tuple[str, ...]
-    linux: str  # under ~/.config
+    linux: str  # under ~/.config, but Firefox's under ~
     macos: str  # under ~/Library/Application Support
     windows: str  # under HKEY_CURRENT_USER\Software
 
@@ -38,7 +38,7 @@ class Browser:
         if sys.platform == "win32":
             return home.folder("host") / self.name  # anywhere will do: the registry points here
         if self.firefox:
-            return Path.home() / ".mozilla/native-messaging-hosts"
+            return Path.home() / self.linux
         config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
         return Path(config, self.linux, "NativeMessagingHosts")
 
@@ -48,9 +48,11 @@ class Browser:
 
     @property
     def is_installed(self) -> bool:
-        # Windows and macOS keep browsers off the PATH, and a spare entry there does no harm.
-        if sys.platform in ("darwin", "win32"):
-            return True
+        if sys.platform == "win32":
+            return True  # browsers are put in many places there, and a spare entry does no harm
+        if sys.platform == "darwin":
+            tops = Path("/"), Path.home()
+            return any((top / f"Applications/{self.name}.app").is_dir() for top in tops)
         return self.hosts_folder.parent.is_dir() or any(map(shutil.which, self.commands))
 
     @property
@@ -64,17 +66,41 @@ class Browser:
 
 
 BROWSERS = (
-    Browser("Chrome", ("google-chrome",), "google-chrome", "Google/Chrome", r"Google\Chrome"),
-    Browser("Chromium", ("chromium", "chromium-browser"), "chromium", "Chromium", "Chromium"),
-    Browser("Edge", ("microsoft-edge",), "microsoft-edge", "Microsoft Edge", r"Microsoft\Edge"),
     Browser(
-        "Brave",
-        ("brave-browser", "brave"),
-        "BraveSoftware/Brave-Browser",
-        "BraveSoftware/Brave-Browser",
-        r"Google\Chrome",
+        name="Google Chrome",
+        commands=("google-chrome", "google-chrome-stable"),
+        linux="google-chrome",
+        macos="Google/Chrome",
+        windows=r"Google\Chrome",
     ),
-    Browser("Firefox", ("firefox", "firefox-esr"), "", "Mozilla", "Mozilla"),
+    Browser(
+        name="Chromium",
+        commands=("chromium", "chromium-browser"),
+        linux="chromium",
+        macos="Chromium",
+        windows="Chromium",
+    ),
+    Browser(
+        name="Microsoft Edge",
+        commands=("microsoft-edge", "microsoft-edge-stable"),
+        linux="microsoft-edge",
+        macos="Microsoft Edge",
+        windows=r"Microsoft\Edge",
+    ),
+    Browser(
+        name="Brave Browser",
+        commands=("brave-browser", "brave"),
+        linux="BraveSoftware/Brave-Browser",
+        macos="Google/Chrome",  # outside Linux, Brave reads Chrome's hosts
+        windows=r"Google\Chrome",
+    ),
+    Browser(
+        name="Firefox",
+        commands=("firefox", "firefox-esr"),
+        linux=".mozilla/native-messaging-hosts",
+        macos="Mozilla",
+        windows="Mozilla",
+    ),
 )
 
 
@@ -96,7 +122,7 @@ def unregister() -> list[Browser]:
     """Undo `register`, leaving alone a browser that another home has registered since."""
     ours = [browser for browser in BROWSERS if browser.is_registered]
     for browser in ours:
-        (browser.hosts_folder / _MANIFEST).unlink()
+        (browser.hosts_folder / _MANIFEST).unlink(missing_ok=True)
         with suppress(OSError):
             browser.hosts_folder.rmdir()
         if sys.platform == "win32":
@@ -132,7 +158,7 @@ def _host_program() -> Path:
 
 
 def _write_host_program() -> Path:
-    settings = {name: os.environ[name] for name in _SETTINGS if name in os.environ}
+    settings = {name: value for name, value in os.environ.items() if name.startswith(_SETTINGS)}
     settings["WIREMARK_HOME"] = str(home.folder())
     command = [*PYTHON, "wiremark.server.host"]
     if sys.platform == "win32":

@@ -55,7 +55,11 @@ async def _serve(ours: Address, sockets: list[socket.socket], idle_seconds: floa
     # aiohttp would log a malformed request's bytes, which may be a token or an essay.
     logging.getLogger("aiohttp.server").disabled = True
     runner = web.AppRunner(
-        make_app(ours), access_log=None, handler_cancellation=True, shutdown_timeout=0.5
+        make_app(ours),
+        auto_decompress=False,
+        access_log=None,
+        handler_cancellation=True,
+        shutdown_timeout=0.5,
     )
     await runner.setup()
     for listening in sockets:

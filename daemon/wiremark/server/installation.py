@@ -32,6 +32,17 @@ def set_up() -> Installation:
     return installation
 
 
+def destroy_keys() -> int:
+    """Delete every key and the signing identity, from the keyring too. Returns how many keys."""
+    from wiremark.keys import signer, store
+
+    records = store.records()
+    for record in records:
+        store.remove(record.name)
+    signer.forget()
+    return len(records)
+
+
 def undo() -> list[Browser]:
     """Remove all that `set_up` made but the key. Returns the browsers that were registered."""
     with home.lock("set-up"):

@@ -28,13 +28,19 @@ STOP_SECONDS = 5
 def connect() -> Address:
     """The address of a daemon that has proved to be ours, started now if need be."""
     with home.lock("launch"):
-        running = running_version() or _start()
+        require_current(running_version() or _start())
+    return address.load()
+
+
+def require_current(running: str | None) -> None:
+    """Refuse a daemon that is silent, or left over from before an upgrade."""
+    if running is None:
+        raise UnavailableError("The daemon does not answer. Run `wiremark stop`, then try again.")
     if running != version("wiremark"):
         raise UnavailableError(
             f"The daemon of wiremark {running} is still running, but {version('wiremark')} is "
-            "installed. Run `wiremark stop`, then try again."
+            "installed. Run `wiremark` to restart it."
         )
-    return address.load()
 
 
 def running_version() -> str | None:
@@ -87,7 +93,7 @@ def log_file() -> Path:
     return home.folder() / "daemon.log"
 
 
-def _start() -> str:
+def _start() -> str | None:
     child = None if is_locked() else _spawn()
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
@@ -98,14 +104,20 @@ def _start() -> str:
                 raise UnavailableError(f"The daemon could not start. {_last_words()}")
             child = _spawn()  # the lock's holder was on its way out
         time.sleep(0.02)
-    raise UnavailableError("The daemon does not answer. Run `wiremark stop`, then try again.")
+    return None
 
 
 def _spawn() -> subprocess.Popen[bytes]:
     """Detached, so that it outlives the browser or terminal that asked for it."""
-    flags = 0
     if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB
+        # Firefox ends every process in its job, and some terminals' jobs cannot be left.
+        with suppress(PermissionError):
+            return _run(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        return _run(subprocess.CREATE_NO_WINDOW)
+    return _run(0)
+
+
+def _run(windows_flags: int) -> subprocess.Popen[bytes]:
     with log_file().open("wb") as log:
         return subprocess.Popen(
             [*PYTHON, "wiremark", "serve"],
@@ -113,7 +125,7 @@ def _spawn() -> subprocess.Popen[bytes]:
             stdout=subprocess.DEVNULL,
             stderr=log,
             start_new_session=True,
-            creationflags=flags,
+            creationflags=windows_flags,
         )
 
 

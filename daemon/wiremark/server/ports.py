@@ -32,11 +32,15 @@ def listen(port: int) -> list[socket.socket]:
     return sockets
 
 
+def require_free(port: int) -> None:
+    for opened in listen(port):
+        opened.close()
+
+
 def free_port() -> int:
     """A random one, so that each home and each account has its own."""
     while True:
         port = secrets.choice(_LASTING_PORTS)
         with suppress(UnavailableError):
-            for opened in listen(port):
-                opened.close()
+            require_free(port)
             return port

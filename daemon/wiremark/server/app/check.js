@@ -1,7 +1,7 @@
 /** The Check page: pasted text and files. */
 
 /** @import { Report } from "/shared/protocol.js" */
-import { counted, el } from "/shared/dom.js";
+import { countWords, el } from "/shared/dom.js";
 import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
 import { announce, attempt, byId, client, onFiles } from "./app.js";
 
@@ -21,10 +21,7 @@ form.onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
 };
 
-textBox.oninput = () => {
-  const words = textBox.value.match(/\S+/g)?.length;
-  byId("count").textContent = words ? counted(words, "word") : "";
-};
+textBox.oninput = () => (byId("count").textContent = textBox.value && countWords(textBox.value));
 
 onFiles(byId("main"), byId("files", "input"), async (files) => {
   const signal = supersede();

@@ -63,8 +63,16 @@ async function judge({ paper, place }, keys, signal) {
   place.replaceChildren(renderWaiting("Checking…"));
   /** @type {Report} */
   const report = await client.json("/v1/check", { json: { text, keys, prompt: prompt() }, signal });
-  const scores = `z-score ${report.z_score?.toFixed(1)}, p-value ${formatP(report.p_value)}`;
+  const { scores: all } = report.tokens;
+  const scores = [
+    `${all.filter((score) => score > 0).length} of ${all.length} tokens green`,
+    report.z_score !== null && `z-score ${report.z_score.toFixed(1)}`,
+    `p-value ${formatP(report.p_value)}`,
+  ].filter(Boolean);
   paper.replaceWith(renderMarkedText(text, report, { everyToken: true }));
-  place.replaceChildren(el("p", { className: "scores" }, scores), renderVerdict(report));
+  place.replaceChildren(
+    el("p", { className: "scores" }, scores.join(" · ")),
+    renderVerdict(report, { text }),
+  );
   return report;
 }

@@ -1,0 +1,140 @@
+"""The app's Check, Draft and Set-up pages, in Chromium, against the real daemon."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+from selenium.webdriver.support.expected_conditions import visibility_of_element_located
+from selenium.webdriver.support.wait import WebDriverWait
+
+from tests.support import MODEL, STORY, drafted, human_prose
+from wiremark.models import defaults, library
+from wiremark.server import launcher
+
+FINAL = ".verdict:not([data-provisional]) h2"
+# Notes each verdict as it is drawn, since the provisional one may be too brief to catch.
+WATCH_VERDICTS = """() => {
+  window.seen = [];
+  new MutationObserver(() => {
+    const view = document.querySelector(".verdict");
+    if (view) seen.push([view.dataset.verdict, "provisional" in view.dataset]);
+  }).observe(document.body, { childList: true, subtree: true });
+}"""
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_model(browser_home):
+    library.install(MODEL)
+    defaults.choose_default(MODEL)
+
+
+def test_pasted_text_gets_a_provisional_verdict_and_then_the_final_one(open_app, own_key):
+    page, text = open_app("check"), f"🐝 <b>{human_prose(40)}</b>\n\n{drafted(own_key).text}"
+    page.get_by_label("Text", exact=True).fill(text)
+    assert "#" not in page.url
+    page.evaluate(WATCH_VERDICTS)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(FINAL)).to_have_text("Watermark found")
+    seen = page.evaluate("seen")
+    assert (seen[0], seen[-1]) == (["found", True], ["found", False])
+    assert page.locator(".marked-text").text_content() == text
+    assert page.locator(".marked-text .paint-for").count() > 10
+    expect(page.locator("#announcer")).to_have_text("Watermark found")
+
+    page.get_by_label("Text", exact=True).fill(" ")
+    page.get_by_role("button", name="Check").click()
+    expect(page.get_by_role("alert")).to_contain_text("There is no text")
+
+
+def test_each_file_gets_its_own_verdict_or_reason(open_app, own_key):
+    page = open_app("check")
+    files = {"<i>Zoë.pdf": b"%PDF-1.7 cut", "story.txt": drafted(own_key).text.encode("utf-16")}
+    page.wait_for_selector("#text")
+    page.get_by_label("Open files").set_input_files(
+        [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
+    )
+    expect(page.locator(".file-name")).to_have_text(list(files))
+    expect(page.locator(FINAL)).to_have_text(["Could not check", "Watermark found"])
+
+
+def test_a_conversation_has_a_live_meter_and_can_be_stopped(open_app):
+    page = open_app("draft")
+    expect(page.locator("#key")).to_have_value("mine")
+    page.get_by_label("Temperature").fill("1.5")  # so hot that it never stops by itself
+    page.get_by_label("Your message").fill(STORY)
+    page.keyboard.press("Enter")
+    expect(page.locator(".reply[aria-busy=true] .badge")).to_have_text("Mark can be found")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".reply[aria-busy=false]")).to_contain_text("Stopped.")
+    expect(page.get_by_label("Your message")).to_be_focused()
+
+    page.locator("#key").select_option(label="No watermark")
+    page.get_by_label("Your message").fill("Go on.")
+    with page.expect_request("**/chat/completions") as sent:
+        page.keyboard.press("Enter")
+    asked, first_reply = (
+        sent.value.post_data_json,
+        page.locator(".marked-text").first.text_content(),
+    )
+    assert [message["content"] for message in asked["messages"]] == [STORY, first_reply, "Go on."]
+    assert asked["watermark"] is False
+    page.get_by_role("button", name="New conversation").click()
+    expect(page.locator(".reply")).to_have_count(0)
+
+
+def test_a_first_visit_offers_the_demonstration(open_app):
+    page = open_app("check")
+    page.get_by_role("link", name="See a demonstration").click()
+    expect(page.locator("#folder code")).to_have_text(re.compile("extension$"))
+    expect(page.get_by_role("button", name="Write both")).to_be_focused()
+
+    def seeded(route):
+        route.continue_(post_data={**route.request.post_data_json, "seed": 1})
+
+    page.route("**/chat/completions", seeded)
+    page.keyboard.press("Enter")
+    expect(page.locator("#demo-status .legend")).to_be_visible()
+    marked, plain = page.locator("#answers article").all()
+    expect(marked.locator(FINAL)).to_have_text("Watermark found")
+    expect(plain.locator(FINAL)).not_to_have_text("Watermark found")
+    assert plain.locator(".paint-against").count() > 0
+    page.get_by_role("link", name="Check", exact=True).click()
+    expect(page.locator("#text")).to_be_visible()
+    expect(page.locator("#offer")).to_be_hidden()
+
+
+def test_a_tab_without_a_token_says_what_to_do_and_follows_a_new_sign_in(open_app):
+    page = open_app("check")
+    page.wait_for_selector("#text")
+    page.evaluate("localStorage.setItem('token', 'from a daemon that has stopped')")
+    page.reload()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Open wiremark again")
+    open_app("setup")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Check a text")
+
+
+@pytest.mark.parametrize("name", ["check", "draft", "setup"])
+def test_pages_name_their_controls_fit_a_narrow_window_and_refuse_markup(open_app, name):
+    page = open_app(name)
+    page.wait_for_selector("#main")
+    tree = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+    roles = ("button", "link", "textbox", "combobox", "slider")
+    controls = [node for node in tree if node.get("role", {}).get("value") in roles]
+    assert controls
+    assert all(node["name"]["value"] for node in controls)
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    with pytest.raises(Exception, match="TrustedHTML"):
+        page.evaluate("document.body.innerHTML = '<b>text</b>'")
+
+
+def test_the_check_page_in_firefox(firefox, own_key):
+    driver = firefox.driver
+    driver.get(launcher.link("check"))
+    wait = WebDriverWait(driver, 60).until
+    box = wait(visibility_of_element_located(("id", "text")))
+    driver.execute_script("arguments[0].value = arguments[1]", box, drafted(own_key).text)
+    driver.find_element("css selector", "button.primary").click()
+    assert wait(visibility_of_element_located(("css selector", FINAL))).text == "Watermark found"

@@ -1,0 +1,28 @@
+import pytest
+
+from tests.server.daemons import Daemon
+from wiremark.server import launcher
+
+
+@pytest.fixture(scope="package")
+def daemon(tmp_path_factory):
+    with Daemon(tmp_path_factory.mktemp("daemon")) as running:
+        yield running
+        assert "Unexpected" not in running.log
+
+
+@pytest.fixture(scope="package")
+def marked(daemon):
+    """A draft under the daemon's own key."""
+    drafts = (daemon.draft(max_tokens=160, seed=seed) for seed in range(9))
+    return next(text for text in drafts if len(text.split()) > 100)
+
+
+@pytest.fixture
+def account(empty_home, tmp_path, monkeypatch):
+    """The home folder of a new user, whose daemon is stopped afterwards."""
+    (folder := tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    yield folder
+    launcher.stop()

@@ -1,0 +1,120 @@
+"""A real `wiremark serve`, and a plain client for it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+
+import psutil
+
+from tests.support import MODEL, STORY
+
+WIREMARK = [sys.executable, "-m", "wiremark"]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def chat(prompt=STORY, **options):
+    messages = [{"role": "user", "content": prompt}]
+    return {"model": MODEL, "messages": messages, "temperature": 1.0, **options}
+
+
+class Daemon:
+    """`command` replaces `wiremark`, and other keywords are environment variables."""
+
+    def __init__(self, home, *options, command=WIREMARK, **environment):
+        home.mkdir(exist_ok=True)
+        self.home, self._log = home, home / "serve.log"
+        # A daemon made for a test or a benchmark keeps out of the real keyring.
+        apart = {
+            "WIREMARK_HOME": str(home),
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        }
+        with self._log.open("wb") as log:
+            self.child = subprocess.Popen(
+                [*command, "serve", *map(str, options)],
+                env={**os.environ, **apart, **environment},
+                cwd=home,
+                stdout=log,
+                stderr=log,
+            )
+        wait_until(lambda: "listening" in self.log or self.child.poll() is not None)
+        assert "listening" in self.log, self.log
+        address = json.loads((home / "address.json").read_text())
+        self.port, self.token = address["port"], address["token"]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = psutil.Process(int((home / "locks/daemon.pid").read_text()))
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    @contextmanager
+    def open(self, path, body=None, *, method=None, headers=None, host="127.0.0.1"):
+        """The response. A dict is sent as JSON, and a header set to None is left out."""
+        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        with closing(HTTPConnection(host, self.port, timeout=300)) as connection:
+            connection.request(
+                method or ("GET" if body is None else "POST"),
+                path,
+                json.dumps(body).encode() if isinstance(body, dict) else body,
+                {name: value for name, value in headers.items() if value is not None},
+            )
+            with connection.getresponse() as response:
+                yield response
+
+    def ask(self, path, body=None, **options):
+        """The status, and the JSON that came with it."""
+        with self.open(path, body, **options) as response:
+            return response.status, json.loads(response.read() or "null")
+
+    def get(self, path, body=None, **options):
+        """The JSON of a request that must succeed."""
+        status, answer = self.ask(path, body, **options)
+        assert status < 300, (status, answer, self.log)
+        return answer
+
+    @contextmanager
+    def chunks(self, **options):
+        """The events of a streamed completion."""
+        with self.open("/v1/chat/completions", chat(**options, stream=True)) as response:
+            assert response.status == 200, response.read()
+            yield (json.loads(line[6:]) for line in response if line.startswith(b"data: {"))
+
+    def draft(self, **options):
+        answer = self.get("/v1/chat/completions", chat(**options))
+        return answer["choices"][0]["message"]["content"]
+
+    def start_class(self, essays):
+        """The path of a new job that checks `essays`, a dict from file names to texts."""
+        opening = '--cut\r\nContent-Disposition: form-data; name="file"; filename="{}"\r\n\r\n'
+        parts = "".join(f"{opening.format(name)}{text}\r\n" for name, text in essays.items())
+        headers = {"Content-Type": "multipart/form-data; boundary=cut"}
+        job = self.get("/v1/classes", f"{parts}--cut--\r\n".encode(), headers=headers)
+        return f"/v1/classes/{job['id']}"
+
+    def has_finished(self, job):
+        state = self.get(job)["state"]
+        assert state not in ("failed", "cancelled"), self.log
+        return state == "done"
+
+    def kill(self):
+        self.process.kill()
+        self.child.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.child.poll() is None:
+            self.process.terminate()
+            self.child.wait()

@@ -1,0 +1,108 @@
+"""The OpenAI-compatible API, through OpenAI's own client."""
+
+import time
+
+import openai
+import pytest
+
+from tests.server.daemons import chat, wait_until
+from tests.support import MODEL
+
+
+@pytest.fixture
+def client(daemon):
+    base_url = f"http://localhost:{daemon.port}/v1"
+    direct = openai.DefaultHttpxClient(trust_env=False)
+    with openai.OpenAI(base_url=base_url, api_key=daemon.token, http_client=direct) as made:
+        yield made
+
+
+def test_a_streamed_completion_is_found(client, daemon):
+    request = chat(max_tokens=140, n=2, stream_options={"include_usage": True})
+    *chunks, last = client.chat.completions.create(
+        **request, stream=True, extra_body={"meter": True}
+    )
+    texts = ["", ""]
+    for chunk in chunks:
+        texts[chunk.choices[0].index] += chunk.choices[0].delta.content
+    assert texts[0] != texts[1]
+    # Now and then the small model gives up on a story after a line.
+    report = daemon.get("/v1/check", {"text": max(texts, key=len), "quick": True})
+    assert report["verdict"] == "found"
+
+    assert sorted(chunk.choices[0].index for chunk in chunks if chunk.choices[0].delta.role) == [
+        0,
+        1,
+    ]
+    endings = [chunk.wiremark for chunk in chunks if chunk.choices[0].finish_reason]
+    assert len(endings) == 2
+    assert "found" in [ending["report"]["verdict"] for ending in endings]
+    assert any(chunk.wiremark["meter"] for chunk in chunks)
+    assert not last.choices
+    assert last.usage.total_tokens == last.usage.prompt_tokens + last.usage.completion_tokens
+
+
+def test_limits_stops_and_seeds(client):
+    whole = client.chat.completions.create(**chat(max_completion_tokens=8, seed=1))
+    text = whole.choices[0].message.content
+    assert (whole.choices[0].finish_reason, whole.usage.completion_tokens) == ("length", 8)
+    stop = text[10:14]
+    cut = client.chat.completions.create(**chat(max_tokens=8, seed=1, stop=stop)).choices[0]
+    assert (cut.message.content, cut.finish_reason) == (text.partition(stop)[0], "stop")
+
+
+def test_what_editors_send_is_understood(client):
+    messages = [
+        {"role": "developer", "content": "Be brief."},
+        {"role": "user", "content": [{"type": "text", "text": "The capital of France is?"}]},
+    ]
+    options = {"temperature": 0, "top_p": None, "presence_penalty": 0, "user": "someone"}
+    with client.chat.completions.stream(
+        model=MODEL, messages=messages, max_tokens=12, **options, extra_body={"watermark": False}
+    ) as stream:
+        choice = stream.get_final_completion().choices[0]
+    assert (choice.message.role, "Paris" in choice.message.content) == ("assistant", True)
+
+
+def test_models_are_listed(client, marked):
+    assert MODEL in [model.id for model in client.models.list()]
+    assert client.models.retrieve(MODEL).ready
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"temperature": 0}, openai.BadRequestError, "no choice of words"),
+        ({"model": "gpt-4o"}, openai.NotFoundError, "/v1/models"),
+        ({"messages": []}, openai.BadRequestError, "messages"),
+        ({"n": 99}, openai.BadRequestError, "n: "),
+        ({"response_format": {"type": "json_object"}}, openai.BadRequestError, "response_format"),
+        ({"extra_body": {"key": "nobody"}}, openai.BadRequestError, "no key named"),
+        ({"prompt": "word " * 9000}, openai.BadRequestError, "Shorten it"),
+    ],
+)
+def test_refusals_have_openais_shape(client, stream, options, error, words):
+    with pytest.raises(error) as refusal:
+        client.chat.completions.create(**chat(**options), stream=stream)
+    assert words in refusal.value.body["message"]
+
+
+def test_a_dropped_connection_stops_the_work(daemon):
+    def seconds_worked():
+        return sum(daemon.process.cpu_times()[:2])
+
+    def is_resting():
+        before = seconds_worked()
+        time.sleep(0.3)
+        return seconds_worked() - before < 0.02
+
+    wait_until(is_resting)
+    started = seconds_worked()
+    with daemon.chunks(n=4, temperature=1.5) as chunks:
+        for _ in range(80):
+            next(chunks)
+        dropped = seconds_worked()
+    wait_until(is_resting)
+    # Left alone, drafts this hot run on for hundreds of tokens: many times the 20 that were read.
+    assert seconds_worked() - dropped < dropped - started

@@ -1,0 +1,86 @@
+"""`wiremark`, `wiremark doctor` and `wiremark uninstall`, as a new user runs them."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from tests.support import run_cli
+from wiremark.keys import signer, store
+from wiremark.server import browsers, extension, launcher
+
+MANIFEST = "org.wiremark.daemon.json"
+
+
+def registered(folder):
+    return {str(path.parent.relative_to(folder)) for path in folder.rglob(MANIFEST)}
+
+
+def test_from_the_first_run_to_uninstalling(account, empty_home, monkeypatch):
+    (account / ".config/microsoft-edge").mkdir(parents=True)
+    (account / ".mozilla").mkdir()
+    opened, browser = account / "opened", account / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" >> "{opened}"\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    monkeypatch.setenv("PATH", str(account))
+    assert "Run `wiremark`" in run_cli("doctor").stdout
+
+    first, second = run_cli(), run_cli()
+    assert "Microsoft Edge, Firefox" in first.stdout
+    assert ["no keyring" in run.stderr for run in (first, second)] == [True, False]
+    assert re.findall(r"/app/(\w*)#code=", opened.read_text()) == ["setup", ""]
+    assert registered(account) == {
+        ".config/microsoft-edge/NativeMessagingHosts",
+        ".mozilla/native-messaging-hosts",
+    }
+    assert (empty_home / "extension/shared/verdict.js").exists()
+    doctor = run_cli("doctor")
+    assert (doctor.returncode, launcher.connect().url in doctor.stdout) == (0, True), doctor
+    assert launcher.connect().token not in doctor.stdout + first.stdout
+
+    fingerprint = store.own_key().fingerprint
+    signer.own_signer()
+    assert run_cli("uninstall").returncode == 0
+    assert not registered(account)
+    assert not launcher.is_locked()
+    assert not {"host", "extension", "address.json"} & {path.name for path in empty_home.iterdir()}
+    assert run_cli("uninstall", "--keys", stdin="n\n").returncode == 1
+    assert [record.fingerprint for record in store.records()] == [fingerprint]
+    assert run_cli("uninstall", "--keys", "--yes").returncode == 0
+    assert not store.records()
+    assert not list((empty_home / "secrets").iterdir())
+
+
+def test_uninstalling_leaves_another_homes_registration(account, tmp_path, monkeypatch):
+    (account / ".mozilla").mkdir()
+    browsers.register()
+    with monkeypatch.context() as other:
+        other.setenv("WIREMARK_HOME", str(tmp_path / "it's another home"))
+        browsers.register()
+    assert not browsers.unregister()
+    assert ".mozilla/native-messaging-hosts" in registered(account)
+
+
+def test_the_folders_on_macos(account, monkeypatch):
+    for name in ("Brave Browser", "Firefox"):
+        (account / f"Applications/{name}.app").mkdir(parents=True)
+    with monkeypatch.context() as macos:
+        macos.setattr(sys, "platform", "darwin")
+        browsers.register()
+    assert registered(account / "Library/Application Support") == {
+        "Google/Chrome/NativeMessagingHosts",
+        "Mozilla/NativeMessagingHosts",
+    }
+
+
+def test_the_batch_file_on_windows(account, tmp_path, monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setenv("WIREMARK_HOME", str(tmp_path / "100% Zoë & co"))
+        windows.setattr(sys, "platform", "win32")
+        manifest = json.loads(browsers.write_host_manifest(account, firefox=False).read_text())
+    assert manifest["allowed_origins"] == [f"chrome-extension://{extension.chromium_id()}/"]
+    assert manifest["path"].endswith(".bat")
+    lines = Path(manifest["path"]).read_bytes().decode().split("\r\n")
+    assert lines[0] == "@echo off"  # an echoed command would be read as a message
+    assert f'set "WIREMARK_HOME={tmp_path}/100%% Zoë & co"' in lines
