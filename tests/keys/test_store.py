@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import MODEL, STORY, run_cli
 from wiremark import Drafter, InputError, Key, UnavailableError
-from wiremark.keys import store
+from wiremark.keys import store, vault
 
 
 def names():
@@ -50,6 +50,20 @@ def test_a_failed_write_leaves_the_key_as_it_was(monkeypatch):
     with pytest.raises(OSError):
         store.add(Key.new("other"))
     assert store.load_all() == [key]
+
+
+def test_a_key_removed_during_a_check_is_simply_left_out(monkeypatch):
+    for name in ("first", "second"):
+        store.add(Key.new(name))
+    get = vault.get
+
+    def remove_then_get(receipt):
+        if "second" in names():
+            store.remove("second")
+        return get(receipt)
+
+    monkeypatch.setattr(vault, "get", remove_then_get)
+    assert [key.name for key in store.load_all()] == ["first"]
 
 
 def test_a_damaged_record_is_named(empty_home):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from wiremark import schemes
 from wiremark.errors import InputError
 from wiremark.marks.scheme import Scheme
+from wiremark.models.library import full_name
 from wiremark.models.tokenizer import DEFAULT_TOKENIZER, load_tokenizer
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Key:
             scheme=scheme,
             settings=recipe.model_dump(mode="json"),
             secret=recipe.new_secret(),
-            tokenizers=(lasting_name(tokenizer),),
+            tokenizers=(full_name(tokenizer),),
         )
 
     @classmethod
@@ -90,7 +91,7 @@ class Key:
         from wiremark.engines.reading import read_fields
         from wiremark.keys.sizes import usual_size
 
-        engine, model = engines.canonical_name(engine), lasting_name(tokenizer)
+        engine, model = engines.canonical_name(engine), full_name(tokenizer)
         checked = engines.configure(engine, read_fields(engine, config))
         if checked.sizing and vocab_size is None:
             vocab_size = usual_size(checked, model)
@@ -175,7 +176,7 @@ class Key:
                 f"The key {self.name!r} belongs to the vocabulary of {self.tokenizers[0]}, and "
                 f"{model} has another. Draft with that model, or with another key."
             )
-        return replace(self, tokenizers=(*self.tokenizers, lasting_name(model)))
+        return replace(self, tokenizers=(*self.tokenizers, full_name(model)))
 
 
 def lasting_name(model: str | Path) -> str:

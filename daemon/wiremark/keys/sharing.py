@@ -8,9 +8,10 @@ from typing import Literal
 from wiremark import home
 from wiremark.errors import InputError
 from wiremark.keys import key_file, signer, store
-from wiremark.keys.key import Key, lasting_name
+from wiremark.keys.key import Key
 from wiremark.keys.key_file import Holds, KeyFile
 from wiremark.keys.signer import Signer
+from wiremark.models.library import full_name
 from wiremark.models.tokenizer import load_tokenizer
 
 Standing = Literal["you", "known", "new"]
@@ -124,7 +125,7 @@ def _tokenizers(file: KeyFile, folder: str | None) -> tuple[str, ...]:
     if folder is not None:
         if load_tokenizer(folder).digest not in file.unpublished:
             raise InputError(f"This key file asks for no tokenizer like the one in {folder}.")
-        return (*file.key.tokenizers, lasting_name(folder))
+        return (*file.key.tokenizers, full_name(folder))
     if file.key.mark.needs_tokens and (file.unpublished or not file.key.tokenizers):
         raise InputError(
             "This key reads the tokens of a model that its issuer keeps in a folder. Get that "

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import lru_cache
@@ -48,7 +49,10 @@ _PUBLIC_FIELDS = [field.name for field in fields(Key) if field.name != "secret"]
 
 def records() -> list[Record]:
     """What is stored, oldest first. This never opens the keyring."""
-    stored = [_record(path) for path in home.folder("keys").glob("*.json")]
+    stored = []
+    for path in home.folder("keys").glob("*.json"):
+        with suppress(FileNotFoundError):  # removed just now
+            stored.append(_record(path))
     return sorted(stored, key=lambda record: (record.added, record.name))
 
 
@@ -57,7 +61,14 @@ def load(name: str) -> Key:
 
 
 def load_all() -> list[Key]:
-    return [_unlock(record.model_dump_json()) for record in records()]
+    keys = []
+    for record in records():
+        try:
+            keys.append(_unlock(record.model_dump_json()))
+        except UnavailableError:
+            if record in records():  # or else it was removed just now
+                raise
+    return keys
 
 
 def add(key: Key) -> None:
@@ -91,8 +102,14 @@ def mend(name: str, secret: bytes) -> None:
 
 def remove(name: str) -> None:
     with home.lock("keys"):
-        vault.delete(record_of(name).receipt)
+        record = record_of(name)
+        # The record goes first, for the reason that it is written last.
         _path(name).unlink()
+        try:
+            vault.delete(record.receipt)
+        except UnavailableError:
+            _write(record)
+            raise
 
 
 def own_key() -> Key:

@@ -29,7 +29,7 @@ _SMALL = ("smollm2", "gpt2")
 # The latest of these keys was published by then.
 _PUBLISHED = datetime(2027, 1, 1, tzinfo=UTC)
 _FIRST_WAIT_SECONDS = 10
-_RETRY_SECONDS = 24 * 3600
+_RETRY_SECONDS = 3600
 
 
 def _examples() -> dict[str, tuple[str, dict[str, Any]]]:
