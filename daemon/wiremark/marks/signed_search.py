@@ -6,7 +6,7 @@ the model's own distribution given the bits.
 """
 
 import codecs
-import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -22,10 +22,10 @@ Lean = Callable[[Sequence[int], Choices], Choices]
 
 _CANDIDATES = 24
 _MOST_BYTES_A_TOKEN = 5.5
-# Forcing bits into predictable text garbles it. The search may lose this many nats of weight a
-# token for ever, and gives up once it is `_MOST_STRAIN` beyond that.
-_BEARABLE_LOSS = 0.6
-_MOST_STRAIN = 40.0
+# Forcing bits into predictable text garbles it, so signing stops where the model's mean entropy
+# over its last few tokens is under this many nats.
+_LEAST_ENTROPY = 0.2
+_RECENT_TOKENS = 64
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ class SignatureSearch:
         self._shows = cache(self._shows_in_text)
         self._live = [_Hypothesis()]
         self._weights = np.ones(1)
-        self._strain = 0.0
+        self._entropies: deque[float] = deque(maxlen=_RECENT_TOKENS)
         self._signing = True
 
     def __call__(self, choices: Sequence[Choices]) -> list[tuple[int, int]]:
-        self._signing = self._signing and self._strain < _MOST_STRAIN and self._block_fits()
+        self._signing = self._signing and self._block_fits() and not self._too_predictable()
         steps = self._signing_steps(choices) if self._signing else []
         if not steps:
             self._signing = False
@@ -88,11 +88,20 @@ class SignatureSearch:
         needed = block - spelt if spelt < 0 else block - spelt % block
         return needed <= (self._room.max_tokens - len(last.ids)) * _MOST_BYTES_A_TOKEN
 
+    def _too_predictable(self) -> bool:
+        """Code is never bent either, however free its choices look."""
+        text = self._live[int(self._weights.argmax())].text
+        if b"```" in text:
+            return True
+        return len(text) >= OPENING and sum(self._entropies) < _LEAST_ENTROPY * len(self._entropies)
+
     def _signing_steps(self, choices: Sequence[Choices]) -> list[tuple[int, int]]:
         """Empty if no candidate spells the right bits."""
+        choices = [_likeliest(each) for each in choices]
+        self._entropies.append(self._weights @ [_entropy(each) for each in choices])
         steps, masses = [], []
         for parent, hypothesis in enumerate(self._live):
-            options = self._lean(hypothesis.ids, _likeliest(choices[parent]))
+            options = self._lean(hypothesis.ids, choices[parent])
             for token, chance in zip(options.ids.tolist(), options.probs.tolist(), strict=True):
                 if mass := self._weights[parent] * chance * self._gain(hypothesis, token):
                     steps.append((parent, token))
@@ -100,7 +109,6 @@ class SignatureSearch:
         if not steps:
             return []
         weights, rng = np.array(masses), self._occasion.rng
-        self._strain = max(self._strain - math.log(weights.sum()) - _BEARABLE_LOSS, 0.0)
         ending = np.array([token in self._room.ends for _, token in steps])
         ends = rng.random() * weights.sum() < weights[ending].sum() or ending.all()
         eligible = np.flatnonzero(ending == ends)
@@ -140,3 +148,7 @@ class SignatureSearch:
 def _likeliest(choices: Choices) -> Choices:
     top = np.argpartition(-choices.probs, min(_CANDIDATES, len(choices.ids) - 1))[:_CANDIDATES]
     return Choices(choices.ids[top], choices.probs[top] / choices.probs[top].sum())
+
+
+def _entropy(choices: Choices) -> float:
+    return float(-choices.probs @ np.log(choices.probs + 1e-300))
