@@ -1,0 +1,61 @@
+"""The routes behind the Keys page."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.server.daemons import Daemon
+from wiremark import Key
+from wiremark.keys import key_file
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("Downloads")
+    folders = {
+        "XDG_DOWNLOAD_DIR": str(downloads),
+        "XDG_CONFIG_HOME": str(downloads),
+        "HOME": str(downloads),
+    }
+    with Daemon(tmp_path_factory.mktemp("keys"), **folders) as running:
+        yield running
+        assert "Unexpected" not in running.log
+
+
+def test_no_reply_holds_key_material(daemon, tmp_path_factory):
+    replies = [
+        daemon.get("/v1/keys/new", {"name": "shared", "scheme": "kgw"}),
+        daemon.get("/v1/keys/export", {"name": "shared", "issuer": "Example School"}),
+    ]
+    path = Path(replies[1]["path"])
+    assert path.is_relative_to(tmp_path_factory.getbasetemp())
+    replies += [daemon.get("/v1/keys/offer", path.read_bytes()), daemon.get("/v1/keys")]
+    assert replies[2]["offer"]["holds"] == "whole key"
+    assert key_file.read(path.read_bytes()).key.secret.hex() not in json.dumps(replies) + daemon.log
+
+
+def test_an_offer_stores_nothing_until_it_is_accepted(daemon):
+    offered = daemon.get("/v1/keys/offer", key_file.write(Key.new("offered")))
+    assert "offered" not in json.dumps(daemon.get("/v1/keys"))
+    assert "offered" in json.dumps(daemon.get("/v1/keys/import", {"ticket": offered["ticket"]}))
+    assert daemon.ask("/v1/keys/import", {"ticket": offered["ticket"]})[0] == 400
+
+
+def test_the_only_copy_of_a_key_is_not_removed_lightly(daemon):
+    daemon.get("/v1/keys/new", {"name": "only"})
+    assert daemon.ask("/v1/keys/remove", {"name": "only"})[0] == 400
+    left = daemon.get("/v1/keys/remove", {"name": "only", "even_if_only_copy": True})
+    assert "only" not in [key["name"] for key in left["keys"]]
+
+
+def test_bad_input_is_explained(daemon):
+    for path, body, words in [
+        ("offer", b"An essay.", "not a wiremark key file"),
+        ("fetch", {"address": f"{daemon.url}/hello"}, "HTTPS only"),
+        ("new", {"name": "../up"}, "cannot name"),
+        ("retire", {"name": "absent"}, "no key named"),
+    ]:
+        status, answer = daemon.ask(f"/v1/keys/{path}", body)
+        assert status == 400
+        assert words in answer["error"]["message"]
