@@ -23,8 +23,8 @@ def class_odds(checks: int) -> list[str]:
         return []
     weak = f"{once_in(checks * WEAK)} classes" if checks * WEAK <= 0.5 else "in most classes"
     return [
-        f"Over {counted(checks, 'check')}, chance alone gives anyone a false "
-        f"“{HEADLINES['found']}” {once_in(checks * FOUND)} classes, at most.",
+        f"With {counted(checks, 'text')} checked, a false “{HEADLINES['found']}” turns up at most "
+        f"{once_in(checks * FOUND)} classes.",
         f"“{HEADLINES['weak']}” turns up by chance {weak} of this size, so it is never a reason "
         "to accuse.",
     ]

@@ -102,6 +102,8 @@ function renderEssay(row, { text, report, notes }) {
   page.ariaLabel = "The text, with its marks";
   // The class's own note says more about what was left out than the verdict's would.
   const verdict = renderVerdict({ ...report, left_out: [] }, { text });
-  const legend = report.spans.length > 0 && renderLegend();
-  return [page, el("aside", {}, verdict, ...notes.map((note) => renderNote(note)), legend)];
+  verdict.querySelector(".figures")?.before(...notes.map((note) => renderNote(note)));
+  const box = el("input", { type: "checkbox" });
+  const colours = [el("label", { className: "row" }, box, "Colour each word"), renderLegend()];
+  return [page, el("aside", {}, verdict, ...(report.spans.length > 0 ? colours : []))];
 }

@@ -10,7 +10,7 @@ const KINDS = /** @type {const} */ (["found", "problem", "weak", "too_short", "n
 const inWords = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /**
- * A first look is not shown as a verdict, which a teacher might act on.
+ * A first look is never counted or coloured as a verdict, which a teacher might act on.
  * @param {ClassRow} row
  */
 const kindOf = (row) => (row.is_final ? (row.verdict ?? "problem") : "waiting");
@@ -121,9 +121,15 @@ function renderLine(row, open) {
   const name = el("button", { id: `row-${row.number}`, dir: "auto" }, row.student);
   const result =
     kind === "waiting"
-      ? el("span", { className: "waiting" }, el("span", { className: "spinner" }), "Checking…")
+      ? el("i", { className: "muted" }, row.verdict ? `First look: ${row.headline}…` : "Waiting…")
       : renderBadge(kind, row.headline);
-  const remark = row.error ?? (row.in_finding ? "Has the marked text that many share" : row.key);
+  const remark = [
+    row.error,
+    row.key && `Key “${row.key}”.`,
+    row.in_finding && "Has the marked text that many share.",
+  ]
+    .filter(Boolean)
+    .join(" ");
   const leftOut = row.left_out_words > 0 && `${row.left_out_words.toLocaleString("en")} left out`;
   return el(
     "tr",

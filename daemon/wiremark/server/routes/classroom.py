@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from aiohttp import BodyPartReader, web
+from aiohttp.http import HttpProcessingError
 
 from wiremark.classroom import reports
 from wiremark.classroom.checking import ClassCheck
@@ -143,7 +144,7 @@ async def _receive(request: web.Request) -> tuple[list[File], str]:
                 raise InputError(f"There are over {limits.FILES:,} files. Check them in parts.")
     except InputError:
         raise
-    except (ValueError, AssertionError):
+    except (ValueError, AssertionError, HttpProcessingError):
         raise malformed from None
     if not files:
         raise malformed

@@ -1,0 +1,110 @@
+"""How long a class takes, through the daemon and the command line.
+
+    python -m tests.benchmarks.classroom FOLDER    (makes the classes there on its first run)
+
+The essays have 600 words, one in ten holds a marked draft, and the formats are mixed.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.classroom.classes import download, marked_essays, school_key
+from tests.documents.files import BY_HAND, by_libreoffice, honest_essay
+from tests.server.daemons import WIREMARK, Daemon
+from wiremark.keys import store
+
+SIZES = (30, 300)
+ASSIGNMENT = "Explain one feature of a programming language, and say why it matters."
+
+
+def essay(number):
+    """Past the first 30, a tenth of the words are dropped, so that essays are not copies."""
+    rng = random.Random(number)
+    text = honest_essay(number % 30)
+    if number % 10 == 4:
+        text = f"{marked_essays()[number // 10 % 3]}\n\n{text}"
+    words = [word for word in text.split(" ") if number < 30 or rng.random() > 0.1]
+    return " ".join((words + honest_essay(rng.randrange(30)).split(" "))[:600])
+
+
+def prepare(folder):
+    store.add(school_key())
+    texts = [essay(number) for number in range(max(SIZES))]
+    pdfs = by_libreoffice("pdf", texts[::4])
+    suffixes = (["pdf", "docx", "docx", "odt"] * len(texts))[: len(texts)]
+    files = [
+        (suffix, pdfs[n // 4] if suffix == "pdf" else BY_HAND[suffix](texts[n]))
+        for n, suffix in enumerate(suffixes)
+    ]
+    for size in SIZES:
+        (folder / f"{size}.zip").write_bytes(download("Canvas", files[:size]))
+
+
+def through_daemon(daemon, archive):
+    """From the upload, to the first verdict of any kind, the first final one, and the end."""
+    part = '--cut\r\nContent-Disposition: form-data; name="{}"; filename="class.zip"\r\n\r\n'
+    body = f"{part.format('assignment')}{ASSIGNMENT}\r\n{part.format('file')}".encode()
+    body += archive.read_bytes() + b"\r\n--cut--\r\n"
+    headers = {"Content-Type": "multipart/form-data; boundary=cut"}
+    start, times, rows, progress = time.perf_counter(), {}, {}, {"changes": 0, "state": ""}
+    job = daemon.get("/v1/classes", body, headers=headers)["id"]
+    while progress["state"] != "done":
+        time.sleep(0.05)
+        progress = daemon.get(f"/v1/classes/{job}?since={progress['changes']}")
+        assert not progress["problem"], progress["problem"]
+        for row in (row for row in progress["rows"] if row["verdict"]):
+            rows[row["number"]] = row
+            times.setdefault("first look", time.perf_counter() - start)
+            if row["is_final"]:
+                times.setdefault("first verdict", time.perf_counter() - start)
+    times["all"] = time.perf_counter() - start
+    return times, rows.values(), peak_bytes(daemon.process)
+
+
+def through_command(archive):
+    command = [*WIREMARK, "class", archive, "--json", "--prompt", ASSIGNMENT]
+    start, times, rows, peak = time.perf_counter(), {}, [], 0
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        for line in child.stdout:
+            times.setdefault("first verdict", time.perf_counter() - start)
+            rows.append(json.loads(line))
+            peak = max(peak, peak_bytes(child))
+    times["all"] = time.perf_counter() - start
+    return times, rows, peak
+
+
+def peak_bytes(process):
+    """Linux's high-water mark, which an ended process no longer has."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 if "VmHWM" in status else 0
+
+
+def show(name, times, rows, peak):
+    seconds = ", ".join(f"{moment} {value:.2f} s" for moment, value in times.items())
+    found = sum(row["verdict"] == "found" for row in rows)
+    print(f"{name}, {len(rows)} essays: {seconds}; {found} found; {peak / 1e9:.2f} GB", flush=True)
+
+
+def main(folder):
+    os.environ["WIREMARK_HOME"] = str(folder / "home")
+    if not (folder / f"{max(SIZES)}.zip").exists():
+        prepare(folder)
+        return print("The classes are made. Run this again, with the machine idle.")
+    for size in SIZES:
+        show("command", *through_command(folder / f"{size}.zip"))
+    with Daemon(folder / "home") as daemon:
+        daemon.get("/v1/check", {"text": honest_essay(0)})  # as a daemon warms itself
+        for size in SIZES:
+            show("daemon", *through_daemon(daemon, folder / f"{size}.zip"))
+    return None
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).absolute())
