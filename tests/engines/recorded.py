@@ -25,13 +25,13 @@ def key_of(row, **changes):
 def rekeyed(row, rng, **changes):
     """The row's format under a random secret."""
     config = dict(row["config"])
-    number = int(rng.integers(1, 2**40))
     for name in config:
+        number = int(rng.integers(1, 2**40))
         if name == "keys":
             config[name] = rng.choice(2**16, len(config[name]), replace=False).tolist()
-        elif name == "key" and row["producer"] == "sglang":
+        elif name in ("key", "key_b") and row["producer"] == "sglang":
             config[name] = f"{number:x}"
-        elif name in ("key", "hashing_key", "hash_key", "salt_key", "secret_key", "wm_key"):
+        elif "key" in name:
             config[name] = number
     if row["scheme"] == "simple_1":
         config["hash_key"] = number
