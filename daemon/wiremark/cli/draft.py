@@ -45,7 +45,7 @@ def draft(
     with showing_progress(model) as on_progress:
         (stream,) = Drafter(model, on_progress=on_progress).stream_many([request])
     if as_json:
-        print_json({"model": model, **stream.finish().to_dict()})
+        print_json(stream.finish().to_dict())
         return
     result = stream.finish(lambda text: print(text, end="", flush=True))
     print(flush=True)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from wiremark.models.progress import OnProgress, Progress
 
 app = new_app()
+
+_WORTH_TELLING = 1e6  # bytes
 
 ModelName = Annotated[str, typer.Argument(help="A Hugging Face id, or a model's folder.")]
 
@@ -68,6 +71,8 @@ def remove(model: ModelName) -> None:
 
     library.remove(model)
     print(f"Removed {model}. Its drafts can still be checked.")
+    if not Path(model).is_dir():
+        print(f"Other programs may share its download. `hf cache rm model/{model}` deletes that.")
 
 
 @contextmanager
@@ -81,6 +86,8 @@ def showing_progress(model: str) -> Iterator["OnProgress"]:
 
     def show(progress: "Progress") -> None:
         nonlocal current
+        if progress.stage == "download" and progress.total < _WORTH_TELLING:
+            return
         if current != (progress.stage, progress.total):
             current = progress.stage, progress.total
             if progress.stage == "download":

@@ -57,7 +57,16 @@ def _unfold(reply: Reply, use_record: bool) -> Iterator[str | Draft]:
     if use_record and reply.finish_reason != "cancelled":
         record.remember(text)
     report, note = self_check(text, reply.request.key, reply.finish_reason)
-    yield Draft(text, reply.token_ids, report, reply.finish_reason, len(reply.prompt_ids), note)
+    yield Draft(
+        text=text,
+        token_ids=reply.token_ids,
+        report=report,
+        finish_reason=reply.finish_reason,
+        prompt_tokens=len(reply.prompt_ids),
+        model=reply.model.name,
+        provider=reply.model.network.provider.name,
+        note=note,
+    )
 
 
 class Drafter:

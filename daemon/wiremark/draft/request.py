@@ -16,6 +16,7 @@ FinishReason = Literal["stop", "length", "cancelled"]
 COLDEST_MARKED = 0.1
 NARROWEST_MARKED = 0.1
 HOTTEST = 2.0
+LONGEST_PROMPT = 1_000_000  # characters, far more than any model here reads
 
 
 class Options(TypedDict, total=False):
@@ -45,7 +46,10 @@ class Request:
     sampler: Sampler | None = None  # replaces the key's, for experiments
 
     def __post_init__(self) -> None:
-        if not any(str(message.get("content") or "").strip() for message in self.messages):
+        contents = [str(message.get("content") or "") for message in self.messages]
+        if sum(map(len, contents)) > LONGEST_PROMPT:
+            raise InputError(f"The prompt is over {LONGEST_PROMPT:,} characters. Shorten it.")
+        if not any(map(str.strip, contents)):
             raise InputError("The prompt is empty. Say what to write.")
         if self.max_tokens is not None and self.max_tokens < 1:
             raise InputError("A draft needs at least one token. Raise max tokens.")
@@ -84,6 +88,8 @@ class Draft:
     report: Report | None  # a keys-only check under the draft's key; None if unmarked or blank
     finish_reason: FinishReason
     prompt_tokens: int
+    model: str
+    provider: str  # the processor that it was written on
     note: str  # whether the mark can be found, and what to do if not
 
     def to_dict(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from wiremark.detect.detector import Detector
 from wiremark.detect.report import Report
 from wiremark.draft.request import FinishReason
 from wiremark.keys.key import Key
+from wiremark.marks.search import SearchingScheme
 
 _REMEDIES: dict[FinishReason, str] = {
     "stop": "The model ended before it had made enough free choices of words. Ask for a longer "
@@ -21,4 +22,6 @@ def self_check(text: str, key: Key | None, reason: FinishReason) -> tuple[Report
     report = Detector([key], assistant=None, use_record=False).check(text) if text.strip() else None
     if report and report.verdict == "found":
         return report, f"The mark in this draft can be found with the key “{key.name}”."
+    if report and isinstance(key.mark, SearchingScheme):
+        return report, f"This draft is not signed. {report.explanation[-1]}"
     return report, f"The mark in this draft is too faint to be found. {_REMEDIES[reason]}"

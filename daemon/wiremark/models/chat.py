@@ -44,7 +44,7 @@ def chat_ids(manifest: Manifest, tokenizer: Tokenizer, messages: Messages) -> In
             enable_thinking=False,
             **manifest.template_tokens,
         )
-    except TemplateError as error:
+    except (TemplateError, TypeError) as error:
         raise InputError(f"The chat template of {manifest.model} objects: {error}") from None
     encoders = tokenizer.encode_template, tokenizer.encode
     return np.concatenate([encoders[i % 2](part) for i, part in enumerate(text.split(fence))])

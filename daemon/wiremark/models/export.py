@@ -29,7 +29,7 @@ def export(model: str, on_progress: OnProgress) -> Manifest:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir()
         try:
-            _write(unfinished, manifest, checkpoint, on_progress)
+            manifest = _write(unfinished, manifest, checkpoint, on_progress)
             shutil.rmtree(folder, ignore_errors=True)
             unfinished.rename(folder)
         finally:
@@ -39,9 +39,9 @@ def export(model: str, on_progress: OnProgress) -> Manifest:
 
 def _write(
     folder: Path, manifest: Manifest, checkpoint: Checkpoint, on_progress: OnProgress
-) -> None:
+) -> Manifest:
     layers = manifest.architecture.num_hidden_layers
-    with (folder / "weights.bin").open("wb") as file:
+    with (folder / library.WEIGHTS).open("wb") as file:
         graph = Graph(manifest.architecture, checkpoint, appender(file))
         for layer in range(layers):
             graph.add_layer(layer)
@@ -49,9 +49,11 @@ def _write(
         graphs = graph.finish()
         file.flush()
         os.fsync(file.fileno())
+        manifest = manifest.model_copy(update={"weights_bytes": file.tell()})
     for precision, proto in graphs.items():
         home.write_atomically(folder / f"{precision}.onnx", proto.SerializeToString())
     home.write_atomically(folder / library.MANIFEST, manifest.model_dump_json().encode())
+    return manifest
 
 
 def _describe(model: str) -> Manifest:

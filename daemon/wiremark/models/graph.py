@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
+from wiremark.errors import InputError
 from wiremark.models.architecture import Architecture
 from wiremark.models.quantise import Matrix, quantise, turn, turned_width
 from wiremark.models.weights import Checkpoint, Stored
@@ -75,7 +76,10 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
     def _embed(self) -> str:
-        codes, scales = quantise(self._weight(_EMBEDDING), turn)
+        table = self._weight(_EMBEDDING)
+        if table.shape != (self._shape.vocab_size, self._shape.hidden_size):
+            raise InputError("The model's weights do not fit its config.json. Fetch it again.")
+        codes, scales = quantise(table, turn)
         inputs = self._bytes(codes.reshape(len(codes), -1)), "ids", self._floats(scales)
         layout = {"bits": 8, "block_size": codes.shape[2], "gather_axis": 0, "quantize_axis": 1}
         return self._node("GatherBlockQuantized", *inputs, **layout)

@@ -38,13 +38,15 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
     """The file, or None if the model has none of that name."""
     if (path := local_file(model, name)) or Path(model).is_dir():
         return path
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        # With no network this fails at once, where the download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
         return Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
     except errors.RemoteEntryNotFoundError:
         return None
-    except (OSError, errors.EntryNotFoundError) as error:
+    except Exception as error:  # the hub passes on the errors of whichever HTTP library it uses
         raise UnavailableError(
             f"Could not download {name} of {model}. Check the name and the network; a gated model "
             "needs `hf auth login`. A folder that holds the model's files works too."

@@ -14,6 +14,7 @@ from wiremark.models.architecture import Architecture
 from wiremark.models.progress import OnProgress, silently
 
 MANIFEST = "model.json"
+WEIGHTS = "weights.bin"
 
 
 class Manifest(BaseModel, frozen=True):
@@ -22,6 +23,7 @@ class Manifest(BaseModel, frozen=True):
     version: Literal[2] = 2
     model: str
     stamp: str
+    weights_bytes: int = 0
     architecture: Architecture
     chat_template: str | None
     template_tokens: dict[str, str]  # such as bos_token, which templates mention by name
@@ -84,6 +86,7 @@ def remove(model: str) -> None:
 
 def _read(path: Path) -> Manifest | None:
     try:
-        return Manifest.model_validate_json((path / MANIFEST).read_bytes())
+        found = Manifest.model_validate_json((path / MANIFEST).read_bytes())
+        return found if (path / WEIGHTS).stat().st_size >= found.weights_bytes else None
     except (OSError, ValidationError):
         return None

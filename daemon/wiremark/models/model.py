@@ -1,5 +1,8 @@
 """Language models, loaded once for the whole process."""
 
+import ctypes
+import gc
+import platform
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -86,7 +89,7 @@ def load_model(model: str, on_progress: OnProgress = silently) -> Model:
     """A hub model or a folder, first downloaded and exported if need be. It prints nothing."""
     name = library.full_name(model)
     with _loading[name]:
-        if (loaded := _loaded.get(name)) is None:
+        if (loaded := _loaded.get(name)) is None or loaded.manifest.stamp != library.stamp(name):
             loaded = _loaded[name] = Model(library.install(name, on_progress))
         return loaded
 
@@ -109,3 +112,6 @@ def describe_provider() -> str:
 def release_models() -> None:
     """Free the models' memory. Work in progress keeps its model until it ends."""
     _loaded.clear()
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # which keeps freed memory unless told otherwise
+        ctypes.CDLL(None).malloc_trim(0)

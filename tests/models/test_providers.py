@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.models.jobs import crowd, worst_divergence
+from tests.models.tiny import divergence
+from tests.support import MODEL, human_prose, run_cli
+from wiremark import Detector, InputError
+from wiremark.keys import store
+from wiremark.models import library, placement
+from wiremark.models.model import Model, describe_provider, load_model
+from wiremark.models.providers import Provider
+
+LAVAPIPE = Path(__file__).parents[2] / ".venv-tools/share/vulkan/icd.d"
+
+
+class HalfPrecision(Provider):
+    """The graph that CUDA runs, over a cache that is a copy, as it is on a GPU."""
+
+    name = "Half"
+    precision = "float16"
+
+    def upload(self, array):
+        return super().upload(array.copy())
+
+    def download(self, value, array):
+        array[...] = value.numpy()
+
+
+class Forgetful(HalfPrecision):
+    """Right in a prefill and wrong afterwards, as a GPU is whose cache is in the wrong memory."""
+
+    def download(self, value, array):
+        pass
+
+
+@pytest.fixture
+def offer(monkeypatch):
+    def offer(provider):
+        monkeypatch.setenv(placement.SETTING, "cuda")
+        monkeypatch.setitem(placement._CANDIDATES, "cuda", [provider])
+
+    return offer
+
+
+@pytest.fixture
+def software_adapter(monkeypatch):
+    monkeypatch.setenv("VK_DRIVER_FILES", str(next(LAVAPIPE.glob("lvp_icd*.json"))))
+    monkeypatch.setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
+
+
+def test_the_half_precision_graph_matches_the_full_one(offer):
+    full = load_model(MODEL)
+    offer(HalfPrecision())
+    half = Model(full.manifest)
+    ids = full.tokenizer.encode(human_prose(60))
+    assert half.network.provider.name == "Half"
+    assert divergence(full.logits(ids), half.logits(ids)) < 0.02
+
+
+def test_a_cache_in_other_memory_follows_the_batch(tiny, offer):
+    reference = load_model(tiny)
+    offer(HalfPrecision())
+    assert worst_divergence(Model(reference.manifest), crowd(), reference) < 0.01
+
+
+def test_a_processor_that_answers_wrongly_is_passed_over(tiny, offer, caplog):
+    offer(Forgetful())
+    assert load_model(tiny).network.provider.name == "CPU"
+    assert "Half failed its test, so it is not used: its answers differ" in caplog.text
+    assert describe_provider().startswith("CPU is in use. WIREMARK_PROVIDER asks for cuda. Half")
+
+
+def test_an_unknown_provider_is_refused(tiny, monkeypatch):
+    monkeypatch.setenv(placement.SETTING, "tpu")
+    with pytest.raises(InputError, match="auto, cuda, webgpu, cpu"):
+        load_model(tiny)
+
+
+# The plugin reads its environment once, so these run in processes of their own.
+
+
+def test_a_draft_through_webgpu_is_found(tiny, empty_home, software_adapter, monkeypatch):
+    monkeypatch.setenv(placement.SETTING, "webgpu")
+    result = run_cli("draft", "Hello", "--model", tiny, "--max-tokens", 60, "--json")
+    draft = json.loads(result.stdout)
+    assert draft["provider"] == "WebGPU"
+    assert Detector([store.own_key()], assistant=None).check(draft["text"]).verdict == "found"
+
+
+def test_a_software_adapter_is_never_chosen_unasked(tiny, software_adapter):
+    library.install(tiny)
+    script = "from wiremark.models.model import describe_provider as d; print(d())"
+    said = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "WebGPU is in use" not in said
+    assert "times slower than the CPU" in said or "CUDA is in use" in said
