@@ -34,7 +34,7 @@ def detector():
         ("transformers-synthid-1-wm", "synthid-table-demo", "found"),
         ("markllm-EXP-1-wm", "markllm-exp-default", "found"),
         ("three_bricks-openai-1-wm", "three-bricks-default", "found"),
-        ("textseal-repo-textseal2-1-wm", "textseal2-example", "found"),
+        ("textseal-repo-textseal2-1-wm", "textseal-hires-example", "found"),
         # One token of context leaves these keys a bias on ordinary prose.
         ("transformers-lefthash-1-wm", "transformers-default", "weak"),
         ("text-generation-inference-watermark-1-wm", "tgi-default", "weak"),

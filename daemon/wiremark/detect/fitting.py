@@ -10,8 +10,9 @@ from wiremark.engines import canonical_name, configure
 from wiremark.engines.reading import read_fields
 from wiremark.engines.server import DEVICES
 from wiremark.errors import InputError
-from wiremark.keys.key import Key, lasting_name
+from wiremark.keys.key import Key
 from wiremark.keys.sizes import possible_sizes
+from wiremark.models.library import full_name
 
 _AS_GOOD = 10
 
@@ -31,7 +32,7 @@ def fitted_key(
     checked = configure(engine, fields)
     sizes: Sequence[int | None] = [vocab_size]
     if checked.sizing and vocab_size is None:
-        sizes = possible_sizes(checked, lasting_name(tokenizer))
+        sizes = possible_sizes(checked, full_name(tokenizer))
     candidates: dict[str, Key] = {}
     for size in sizes:
         for device in DEVICES if rng_device is None else [rng_device]:

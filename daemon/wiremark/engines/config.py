@@ -29,10 +29,6 @@ Share = Annotated[float, Field(ge=0.01, le=0.99)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 Bias = Annotated[float, Field(gt=0)]
 
-# The default and example keys that engines publish.
-MILLIONTH_PRIME = 15485863
-PUBLISHED = {0, 42, 35317, 123456789, MILLIONTH_PRIME, 0x0123456789ABCDEF}
-
 
 class Config(BaseModel):
     """One watermark of one engine, in that engine's own field names. All of it is secret."""

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from wiremark.engines.config import MILLIONTH_PRIME, PUBLISHED, Bias, Config, Seed, Share
+from wiremark.engines.config import Bias, Config, Seed, Share
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, z_test
+from wiremark.engines.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.seeded import (
     TABLE_SIZE,
     Summed,

@@ -10,8 +10,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from wiremark.engines.config import (
-    MILLIONTH_PRIME,
-    PUBLISHED,
     Bias,
     Chance,
     Config,
@@ -24,6 +22,7 @@ from wiremark.engines.config import (
 )
 from wiremark.engines.format import Format, Recast
 from wiremark.engines.native import PADDING, Scored, gamma_tail, nats, z_of
+from wiremark.engines.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.seeded import (
     Seeded,
     Seeding,

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
-from wiremark.engines.config import PUBLISHED, Chance, Config, Count, Width
+from wiremark.engines.config import Chance, Config, Count, Width
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, gamma_tail, nats
+from wiremark.engines.published import PUBLISHED
 from wiremark.engines.server import Server
 from wiremark.engines.synthid import HashSynthId, fresh_keys
 from wiremark.marks.arrays import Floats, Ints, Words

@@ -10,19 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from wiremark.engines.config import PUBLISHED, Config, Count, Seed, Signed, Whole
+from wiremark.engines.config import Config, Count, Seed, Signed, Whole
 from wiremark.engines.format import Format, Recast
 from wiremark.engines.native import Scored
+from wiremark.engines.published import DEMO_KEYS, PUBLISHED
 from wiremark.engines.server import Generator, Server
 from wiremark.marks.arrays import Bools, Ints, Words
 from wiremark.marks.families import Tournament
 from wiremark.marks.jit import compiled
 from wiremark.marks.window import Source
-
-DEMO_KEYS = (
-    *(654, 400, 836, 123, 340, 443, 597, 160, 57, 29, 590, 639, 13, 715, 468),
-    *(990, 966, 226, 324, 585, 118, 504, 421, 521, 129, 669, 732, 225, 90, 960),
-)
 
 _MULTIPLIER = 6364136223846793005
 # In a smaller table, too many tokens share their bits for the null law to hold.

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from wiremark.engines.config import PUBLISHED, Bias, Config, Count, Share, Signed, Whole, Width
+from wiremark.engines.config import Bias, Config, Count, Share, Signed, Whole, Width
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.published import PUBLISHED
 from wiremark.engines.seeded import green_family, wrapped
 from wiremark.engines.server import Server
 from wiremark.marks.arrays import Floats, Ints, Words

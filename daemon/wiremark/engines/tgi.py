@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from wiremark.engines.config import MILLIONTH_PRIME, Bias, Config, Share
+from wiremark.engines.config import Bias, Config, Share
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, z_test
+from wiremark.engines.published import MILLIONTH_PRIME
 from wiremark.engines.seeded import Summed, green_format
 from wiremark.engines.server import Server
 

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from wiremark.engines.config import PUBLISHED, Bias, Config, Seed, Share, Whole, Width
+from wiremark.engines.config import Bias, Config, Seed, Share, Whole, Width
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.published import PUBLISHED
 from wiremark.engines.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
 from wiremark.engines.server import Server
 from wiremark.marks.arrays import Ints

@@ -8,8 +8,6 @@ from typing import Any, Literal
 import numpy as np
 
 from wiremark.engines.config import (
-    MILLIONTH_PRIME,
-    PUBLISHED,
     Bias,
     Config,
     Seed,
@@ -18,6 +16,7 @@ from wiremark.engines.config import (
 )
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, z_of, z_test
+from wiremark.engines.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.seeded import TABLE_SIZE, Summed, green_format, hash_table, wrapped
 from wiremark.engines.server import Generator, Server
 from wiremark.engines.synthid import TableSynthId, fresh_keys

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wiremark.engines.config import PUBLISHED, Bias, Config, Share, Signed
+from wiremark.engines.config import Bias, Config, Share, Signed
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, z_of
+from wiremark.engines.published import PUBLISHED
 from wiremark.engines.seeded import green_family
 from wiremark.engines.server import Server
 from wiremark.marks.arrays import Bools, Ints, Words

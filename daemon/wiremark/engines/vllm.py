@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.config import PUBLISHED, Chance, Config, Count, Unsigned, Width
+from wiremark.engines.config import Chance, Config, Count, Unsigned, Width
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, gamma_tail, mixed_gamma_test, nats
+from wiremark.engines.published import PUBLISHED
 from wiremark.engines.server import Server
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import EitherKey, Gumbel

@@ -177,9 +177,3 @@ class Key:
                 f"{model} has another. Draft with that model, or with another key."
             )
         return replace(self, tokenizers=(*self.tokenizers, full_name(model)))
-
-
-def lasting_name(model: str | Path) -> str:
-    """A hub id as it is, and a folder as a path that holds from any working directory."""
-    folder = Path(model).expanduser()
-    return str(folder.resolve()) if folder.is_dir() else str(model)

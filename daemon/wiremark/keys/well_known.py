@@ -1,4 +1,4 @@
-"""The default and example keys that engines publish, over the tokenizers of popular models."""
+"""The keys that engines publish, over the tokenizers of popular models."""
 
 import threading
 import time
@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from wiremark import home
 from wiremark.errors import WiremarkError
@@ -23,63 +22,31 @@ FAMILIES = {
     "qwen": ("Qwen/Qwen2.5-0.5B-Instruct", 151936),
     "mistral": ("unsloth/mistral-7b-instruct-v0.3", 32768),
 }
-# The models that are run without a graphics card, and that research code is tried on.
+# Only models this small are served without a graphics card.
 _SMALL = ("smollm2", "gpt2")
 
-# The latest of these keys was published by then.
-_PUBLISHED = datetime(2027, 1, 1, tzinfo=UTC)
+# Reports give the date by which a key was fixed. Move it on when adding one.
+_LISTED = datetime(2027, 1, 1, tzinfo=UTC)
 _FIRST_WAIT_SECONDS = 10
 _RETRY_SECONDS = 3600
-
-
-def _examples() -> dict[str, tuple[str, dict[str, Any]]]:
-    from wiremark.engines.synthid import DEMO_KEYS
-
-    sglang = {"key": "0123456789abcdef"}
-    return {
-        "vllm-example": ("vllm", {"key": 42}),
-        "vllm-dual-example": ("vllm", {"key": 42, "algorithm": "dual_key_gumbel"}),
-        "sglang-example": ("sglang", sglang),
-        "sglang-dual-example": ("sglang", {**sglang, "key_b": "fedcba9876543210"}),
-        "sglang-synthid-example": ("sglang", {"keys": DEMO_KEYS[:4]}),
-        "tensorrt-llm-example": ("tensorrt-llm", {"key": 123456789}),
-        "synthid-hash-demo": ("synthid-text", {"keys": DEMO_KEYS}),
-        "synthid-table-demo": ("transformers", {"keys": DEMO_KEYS}),
-        "transformers-synthid-example": ("transformers", {"keys": DEMO_KEYS[:9]}),
-        "transformers-default": ("transformers", {}),
-        "tgi-default": ("text-generation-inference", {}),
-    }
-
-
-_RESEARCH: dict[str, tuple[str, dict[str, Any]]] = {
-    "lm-watermarking-default": ("lm-watermarking", {}),
-    "markllm-kgw-default": ("markllm", {"algorithm_name": "KGW", "f_scheme": "time"}),
-    "markllm-exp-default": ("markllm", {"algorithm_name": "EXP"}),
-    "three-bricks-default": ("three_bricks", {"method": "openai"}),
-    "textseal-default": ("textseal", {}),
-    "textseal2-example": (
-        "textseal-repo",
-        {"watermark_type": "textseal2", "prf": "hires", "ngram": 3},
-    ),
-}
 
 
 @cache
 def keys() -> tuple[Key, ...]:
     """Several may share a name: one for each vocabulary size and device that makes a difference."""
-    distinct: dict[tuple[str, bytes, str], Key] = {}
-    for name, (engine, fields) in (_examples() | _RESEARCH).items():
-        for family in _SMALL if name in _RESEARCH else FAMILIES:
+    from wiremark.engines.published import OF_RESEARCH, OF_SERVERS
+
+    distinct: dict[tuple[str, str], Key] = {}
+    for name, (engine, fields) in (OF_SERVERS | OF_RESEARCH).items():
+        # Research code serves nobody, so it is worth only one tokenizer's time and error budget.
+        for family in FAMILIES if name in OF_SERVERS else ["gpt2"]:
             model, size = FAMILIES[family]
             for device in ("cpu", "cuda") if family in _SMALL else ("cuda",):
                 key = Key.from_engine(name, engine, fields, model, size, device)
-                label = name, key.secret, str(key.settings)
-                known = distinct.get(label, key).tokenizers
+                label = name, str(key.settings)
+                models = tuple(dict.fromkeys([*distinct.get(label, key).tokenizers, model]))
                 distinct[label] = replace(
-                    key,
-                    tokenizers=tuple(dict.fromkeys([*known, model])),
-                    origin="well_known",
-                    added=_PUBLISHED,
+                    key, tokenizers=models, origin="well_known", added=_LISTED
                 )
     return tuple(distinct.values())
 
