@@ -22,16 +22,18 @@ from wiremark.marks.scheme import Occasion, Outcome, Sampler, Scheme, Tokens
 from wiremark.marks.scores import UNINFORMED, ScoreTable
 from wiremark.marks.spelling import (
     MAX_BYTES,
+    Shortlist,
     as_message,
     as_number,
     digits_of,
     log_prior,
-    shortlist,
+    shortlists,
     slot_count,
 )
 from wiremark.marks.window import WindowScheme, contexts_of, first_uses
 
 WRONG_MESSAGE_RATE = 1e-4
+_PLAINLY_MARKED = math.log(1e-6)
 _FEWEST_TOKENS = 24
 _MOST_ASSISTED_TOKENS = 2048
 
@@ -104,17 +106,17 @@ class MessageScheme(Scheme):
         if not count:
             return Outcome(0.0, 0, too_short=True)
         number, log_weight = text.likeliest()
-        ratios = text.ratios(np.arange(count), _Saying(self, number).values(text.seeds, text.ids))
-        # One term of the likelihood ratio averaged over all messages, whose null mean is 1.
-        log_p = min(-log_prior(len(as_message(number))) - log_mean_ratio(ratios), 0.0)
-        vouched = log_weight + log_mean_ratio(ratios[text.vouches])
-        message = as_message(number) if vouched >= -math.log(WRONG_MESSAGE_RATE) else None
+        levels = self.alphabet.family.levels(_Saying(self, number).values(text.seeds, text.ids))
+        # Every message was in effect tried, so each pays its share of the error budget.
+        log_p = min(text.log_p(levels, slice(None)) - log_prior(len(as_message(number))), 0.0)
+        doubt = text.log_p(levels, text.vouches) - log_weight
+        message = as_message(number) if doubt <= math.log(WRONG_MESSAGE_RATE) else None
         scores = np.zeros(len(tokens.ids))
-        scores[text.places] = ratios
+        scores[text.places] = text.table.ratios[text.groups, levels]
         spans = [
             (int(tokens.bounds[a]), int(tokens.bounds[b])) for a, b, _ in find_passages(scores)
         ]
-        notes = [] if log_p > math.log(1e-6) else [_about(message)]
+        notes = [_about(message)] if log_p <= _PLAINLY_MARKED else []
         short = count < _FEWEST_TOKENS
         return Outcome(log_p, count, short, spans or None, scores, message or None, notes)
 
@@ -181,15 +183,25 @@ class _Text:
     def ratios(self, rows: Ints, values: NDArray[Any]) -> Floats:
         return self.table.ratios[self.groups[rows], self.scheme.alphabet.family.levels(values)]
 
+    def log_p(self, levels: Ints, among: Bools | slice) -> float:
+        """Of some tokens' levels, tested as a whole and searched for passages."""
+        groups, levels = self.groups[among], levels[among]
+        whole = self.table.total(groups, levels).log_p()
+        return min(whole, -log_mean_ratio(self.table.ratios[groups, levels])) + math.log(2)
+
     def likeliest(self) -> tuple[int, float]:
         """The best message's number, and ln of its weight before any token vouched for it."""
-        found = shortlist(self._spelt, self.slots, self.scheme.alphabet.bits)
-        vouching = found.rows[self.vouches[found.rows]]
-        rows, numbers = _every_pair(vouching, found.numbers)
+        lists = shortlists(self._spelt, self.slots, self.scheme.alphabet.bits)
+        return max(map(self._best_of, lists))[1:]
+
+    def _best_of(self, listed: Shortlist) -> tuple[float, int, float]:
+        vouching = listed.rows[self.vouches[listed.rows]]
+        rows, numbers = _every_pair(vouching, listed.numbers)
         values = self.scheme.vouching_values(self.seeds[rows], self.ids[rows], numbers)
-        support = self.ratios(rows, values).reshape(len(vouching), len(found.numbers)).sum(axis=0)
-        best = np.argmax(found.log_weights + support)
-        return int(found.numbers[best]), float(found.log_weights[best])
+        support = self.ratios(rows, values).reshape(len(vouching), len(listed.numbers))
+        scores = listed.scores + support.sum(axis=0)
+        best = scores.argmax()
+        return float(scores[best]), int(listed.numbers[best]), float(listed.log_weights[best])
 
     def _spelt(self, rows: Ints) -> Floats:
         alphabet = self.scheme.alphabet

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -45,31 +46,40 @@ def log_prior(length: int) -> float:
 class Shortlist:
     rows: Ints  # the tokens from which it was drawn up
     numbers: Ints
-    log_weights: Floats  # the weights sum to 1
+    log_weights: Floats  # the weights of all lists sum to 1
+    scores: Floats  # ln of the prior times the likelihood ratio
 
 
-def shortlist(spelt: Callable[[Ints], Floats], slots: Ints, bits: int) -> Shortlist:
-    """The likeliest messages in the stretch of tokens that spells one most clearly.
+def shortlists(spelt: Callable[[Ints], Floats], slots: Ints, bits: int) -> list[Shortlist]:
+    """The likeliest messages in the stretch that spells one most clearly, and in the longest.
 
-    `spelt(rows)` is [rows, 2 ** bits]: each token's log likelihood ratio for each digit.
+    A faint message shows only in the longest. `spelt(rows)` is [rows, 2 ** bits]: each token's log
+    likelihood ratio for each digit.
     """
-    rows, sums = max(_stretches(spelt, slots, bits), key=lambda stretch: _clarity(stretch[1], bits))
-    lists = [_likeliest(sums, length, bits) for length in _LENGTHS]
-    numbers, scores = _top(*(np.concatenate(column) for column in zip(*lists, strict=True)))
-    return Shortlist(rows, numbers, scores - np.logaddexp.reduce(scores))
+    stretches = _stretches(spelt, slots, bits)
+    longest = next(stretches)
+    clearest = max(chain([longest], stretches), key=lambda stretch: _clarity(stretch[1], bits))
+    chosen = [longest] if clearest is longest else [longest, clearest]
+    lists = []
+    for rows, sums in chosen:
+        each = [_likeliest(sums, length, bits) for length in _LENGTHS]
+        numbers, scores = _top(*(np.concatenate(column) for column in zip(*each, strict=True)))
+        log_weights = scores - np.logaddexp.reduce(scores) - math.log(len(chosen))
+        lists.append(Shortlist(rows, numbers, log_weights, scores))
+    return lists
 
 
 def _stretches(
     spelt: Callable[[Ints], Floats], slots: Ints, bits: int
 ) -> Iterator[tuple[Ints, Floats]]:
-    """Overlapping stretches of several sizes, each with its sums [slot, digit]."""
+    """Overlapping stretches of several sizes, longest first, each with its sums [slot, digit]."""
     overlap = _LONGEST_STRETCH // 4
     for first in range(0, max(len(slots) - overlap, 1), _LONGEST_STRETCH - overlap):
         rows = np.arange(first, min(first + _LONGEST_STRETCH, len(slots)))
         blocks = math.ceil(len(rows) / _BLOCK)
         sums = np.zeros((blocks, slot_count(bits), 1 << bits))
         np.add.at(sums, ((rows - first) // _BLOCK, slots[rows]), spelt(rows))
-        for half in (1 << power for power in range(max(blocks - 1, 1).bit_length())):
+        for half in (1 << power for power in reversed(range(max(blocks - 1, 1).bit_length()))):
             for start in range(0, max(blocks - half, 1), half):
                 end = start + 2 * half
                 yield rows[start * _BLOCK : end * _BLOCK], sums[start:end].sum(axis=0)
