@@ -25,7 +25,7 @@ WHO_CAN_FORGE: dict[Holds, str] = {
     "public network": "Anyone who has this file can forge the mark, with some effort. Its checks "
     "are approximate, so they never give “found”.",
     "shared part": "Anyone who has this file can forge a mark that passes its check. The issuer "
-    "holds back a second part, which can confirm a long draft and never confirms a forgery.",
+    "holds back a second part, which can confirm a long draft and which no forger can imitate.",
     "whole key": "Anyone who has this file can make the same mark as the issuer, and nobody could "
     "tell. Keep it from those whose work is checked.",
 }
