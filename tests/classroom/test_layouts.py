@@ -43,11 +43,12 @@ def students_of(*paths):
         {"Essay.docx": "Essay (Essay.docx)", "Essay.pdf": "Essay (Essay.pdf)"},
         {"c/S1/a.py": "S1", "c/S1/lib/b.py": "S1", "c/S2.zip/a.py": "S2", "c/S3.py": "S3"},
         {f"c/Period {n % 2}/S{n}.txt": f"S{n}" for n in range(10)},
+        {f"c/S{n}/lab_1_2_final.py": f"S{n}" for n in range(2)},
         {f"c/S{min(n, 5)}/{n}.py": f"S{min(n, 5)}" for n in range(40)},
     ],
     ids=[
         *("anonymous", "namesakes", "several files", "two attempts", "title first"),
-        *("one name twice", "folders and zips", "two classes", "one large project"),
+        *("one name twice", "folders and zips", "two classes", "not Canvas", "one large project"),
     ],
 )
 def test_files_go_under_their_students(expected):

@@ -73,6 +73,15 @@ def test_pasted_lines_keep_their_own_breaks():
     assert read_text("a.docx", word_file(body)) == text
 
 
+def test_rtf_keeps_the_body_in_each_fonts_alphabet_and_drops_deletions():
+    rtf = (
+        rb"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0\fcharset0 Times;}{\f1\fcharset204 Arial;}}"
+        rb"{\header Page}{\*\generator X}\f0 It\'92s {\f1 \'e4\'e0}{\deleted cut}\emdash "
+        rb"{\pict\bin2 }}}\uc2\u233 e'{\field{\*\fldinst LINK}{\fldrslt  here}}\par End\}}"
+    )
+    assert read_text("a.rtf", rtf) == "It’s да—é here\n\nEnd}"
+
+
 def test_html_is_read_as_it_is_shown():
     page = (
         "<title>No</title><style>p{}</style><h1>Title</h1><p>One\n  <b>long</b> line&rsquo;s <br>"

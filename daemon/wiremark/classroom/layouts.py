@@ -18,7 +18,7 @@ PLATFORMS = {
     "Canvas": re.compile(
         r"(?:LATE_)?(?P<name>anon(?=_)|.+?)(?:_LATE|_late)?_"
         r"(?!20\d\d_[01]\d_)"  # a date is not a pair of ids
-        r"(?P<id>(?<=anon_)[^_]+|\d+)_(?:(?P<typed>text\.html)|(?P<link>link\.html)|\d+_.+)"
+        r"(?P<id>(?<=anon_)[^_]+|\d+)_(?:(?P<typed>text\.html)|(?P<link>link\.html)|(?P<file>\d+)_.+)"
     ),
 }
 _LONGEST_NAME = 400
@@ -31,12 +31,32 @@ class Owner:
     id: str  # tells namesakes apart
 
 
-def platform_of(document: Document) -> tuple[str, re.Match[str]] | None:
-    """The outermost name decides, since students choose the names within it."""
-    for part in document.path:
+@dataclass(frozen=True, repr=False)
+class Label:
+    """The name that a platform gave to a file, or to the folder or zip that holds it."""
+
+    platform: str
+    path: tuple[str, ...]
+    name: re.Match[str]
+
+
+def read_labels(documents: Sequence[Document]) -> list[Label | None]:
+    labels = [_outermost_label(document.path) for document in documents]
+    # Canvas numbers each file once. "lab_1_2_" before many names is only a teacher's convention.
+    paths = defaultdict(set)
+    for label in labels:
+        if label and label.name.lastgroup == "file":
+            paths[label.name.group("id", "file")].add(label.path)
+    doubtful = {path for same in paths.values() if len(same) > 1 for path in same}
+    return [None if label and label.path in doubtful else label for label in labels]
+
+
+def _outermost_label(path: tuple[str, ...]) -> Label | None:
+    """The outermost decides, since students choose the names within it."""
+    for depth, part in enumerate(path, 1):
         for platform, pattern in PLATFORMS.items():
-            if match := pattern.fullmatch(part[:_LONGEST_NAME]):
-                return platform, match
+            if name := pattern.fullmatch(part[:_LONGEST_NAME]):
+                return Label(platform, path[:depth], name)
     return None
 
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from wiremark.classroom.layouts import Owner, guess_owners, platform_of
-from wiremark.documents import Document, read_text, refusals
+from wiremark.classroom.layouts import Owner, guess_owners, read_labels
+from wiremark.documents import Document, printable, read_text, refusals
 from wiremark.errors import InputError
 
-_RECEIPT_NAME = re.compile(r"Name: (.{1,200}) \(")
+_FULL_NAME = re.compile(r"Name: (.{1,200}) \(")
 _NOTHING_TYPED = "There is no student submission text data"
 
 
@@ -36,25 +36,25 @@ class Roll:
 
 
 def call_roll(documents: Iterable[Document]) -> Roll:
-    placed = [(document, platform_of(document)) for document in documents]
-    matches = [(document, *place) for document, place in placed if place]
-    platforms = {platform for _, platform, _ in matches}
-    with_files = {match["id"] for _, _, match in matches if match.lastgroup != "receipt"}
+    documents = list(documents)
+    labels = read_labels(documents)
+    labelled = [(d, label.name) for d, label in zip(documents, labels, strict=True) if label]
+    receipts = [(d, name) for d, name in labelled if name.lastgroup == "receipt"]
+    with_files = {name["id"] for _, name in labelled if name.lastgroup != "receipt"}
     full_names = {
-        match["id"]: name[1]
-        for document, _, match in matches
-        if match.lastgroup == "receipt" and (name := _RECEIPT_NAME.match(document.text))
+        name["id"]: printable(full[1]) for d, name in receipts if (full := _FULL_NAME.match(d.text))
     }
 
     owned, unowned, set_aside = [], [], []
-    for document, _, match in matches:
-        work = _without_wrapping(document, match)
-        if match.lastgroup == "receipt" and work.error and match["id"] in with_files:
+    for document, name in labelled:
+        work = _without_wrapping(document, name)
+        if name.lastgroup == "receipt" and work.error and name["id"] in with_files:
             set_aside.append(SetAside(document.source, "Blackboard's receipt for a submission."))
         else:
-            owned.append((Owner(full_names.get(match["id"], match["name"]), match["id"]), work))
-    for document in (document for document, place in placed if not place):
-        if "Brightspace" in platforms and document.path[-1] == "index.html":
+            owned.append((Owner(full_names.get(name["id"], name["name"]), name["id"]), work))
+    is_brightspace = any(label and label.platform == "Brightspace" for label in labels)
+    for document in (d for d, label in zip(documents, labels, strict=True) if not label):
+        if is_brightspace and document.path[-1] == "index.html":
             set_aside.append(SetAside(document.source, "Brightspace's list of the submissions."))
         else:
             unowned.append(document)

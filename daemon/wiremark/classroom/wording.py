@@ -23,8 +23,8 @@ def class_odds(checks: int) -> list[str]:
         return []
     weak = f"{once_in(checks * WEAK)} classes" if checks * WEAK <= 0.5 else "in most classes"
     return [
-        f"With {counted(checks, 'text')} checked, a false “{HEADLINES['found']}” turns up at most "
-        f"{once_in(checks * FOUND)} classes.",
+        f"With {counted(checks, 'text')} checked, a false “{HEADLINES['found']}” turns up "
+        f"{once_in(checks * FOUND)} classes, at most.",
         f"“{HEADLINES['weak']}” turns up by chance {weak} of this size, so it is never a reason "
         "to accuse.",
     ]

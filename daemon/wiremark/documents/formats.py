@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wiremark.documents import limits, refusals
-from wiremark.documents.plain import read_plain, read_rtf
+from wiremark.documents.plain import read_plain
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ def _read_prose(suffix: str, content: bytes, is_zip: bool) -> str:
 
         return read_pdf(content)
     if content.startswith(b"{\\rtf"):
+        from wiremark.documents.rtf import read_rtf
+
         return read_rtf(content)
     if suffix in _BINARY_SUFFIXES:
         raise InputError(refusals.DAMAGED)

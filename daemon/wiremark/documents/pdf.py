@@ -11,6 +11,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from wiremark.documents import limits, refusals
+from wiremark.documents.plain import with_halves_joined
 from wiremark.documents.reflow import Line, reflow
 from wiremark.errors import InputError
 
@@ -68,7 +69,7 @@ def _lines(text_page: Any, count: int) -> Iterator[Line]:
 
 def _spell(codes: list[int]) -> str:
     text = "".join("-" if code == _BREAKING_HYPHEN else chr(min(code, 0x10FFFF)) for code in codes)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").translate(_LIGATURES)
+    return with_halves_joined(text).translate(_LIGATURES)
 
 
 def _place(text_page: Any, text: str, first: int, middle: int, last: int) -> Line:

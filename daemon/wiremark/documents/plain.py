@@ -1,9 +1,8 @@
-"""Text files, Markdown and source code, which are read as they are, and RTF."""
+"""Text files, Markdown and source code, which are read as they are."""
 
 import chardet
 
 from wiremark.documents import limits, refusals
-from wiremark.documents.paragraphs import join_paragraphs
 from wiremark.errors import InputError
 
 
@@ -15,16 +14,6 @@ def read_plain(content: bytes) -> str:
     return content.decode(encoding, "replace")
 
 
-def read_rtf(content: bytes) -> str:
-    from striprtf.striprtf import rtf_to_text
-
-    limits.require_size(len(content), limits.MARKUP_BYTES)
-    if not content.rstrip(b"\0 \r\n").endswith(b"}"):
-        raise InputError(refusals.DAMAGED)
-    try:
-        text = rtf_to_text(content.decode("cp1252", "replace"), errors="replace")
-    except (ValueError, LookupError, OverflowError, TypeError):
-        raise InputError(refusals.DAMAGED) from None
-    # RTF spells an emoji as two halves, which a trip through UTF-16 joins.
-    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return join_paragraphs(whole.splitlines())
+def with_halves_joined(text: str) -> str:
+    """PDF and RTF spell an emoji as two surrogates, which a trip through UTF-16 joins."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -163,10 +163,12 @@ def _answers(path: tuple[str, ...], tables: "list[Table]") -> list[Document]:
 
     unanswered = "This row has no written answer. Ask for the work again."
     documents = []
-    for answer in (answer for table in tables for answer in read_answers(table)):
-        name, account = (cell and printable(cell) for cell in (answer.name, answer.account))
-        error = None if answer.text else unanswered
-        documents.append(Document(path, answer.text, error, answer.row, name, account))
+    for number, table in enumerate(tables, 1):
+        place = path if number == 1 else (*path, f"sheet {number}")
+        for answer in read_answers(table):
+            name, account = (cell and printable(cell) for cell in (answer.name, answer.account))
+            error = None if answer.text else unanswered
+            documents.append(Document(place, answer.text, error, answer.row, name, account))
     if not documents:
         raise InputError("The table holds no written answers, only short cells. Ask for the text.")
     return documents

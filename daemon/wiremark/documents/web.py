@@ -1,14 +1,26 @@
-"""HTML, read as a browser shows it."""
+"""HTML, read as a browser shows it.
+
+The standard library's parser takes quadratic time on unclosed tags, so one pattern cuts the page
+up instead. In it, whatever is left open runs to the end and is never scanned twice.
+"""
 
 import re
-from html.parser import HTMLParser
+from html import unescape
 
 from wiremark.documents import refusals
 from wiremark.documents.plain import read_plain
 from wiremark.errors import InputError
 
-_UNSHOWN = {"del", "noscript", "script", "style", "svg", "template", "title", "xml"}
-_LINES = {"br", "dd", "dt", "li", "tr"}
+_PIECE = re.compile(
+    r"""<!--.*?(?:-->|\Z)
+      | <(?P<unshown>del|noscript|script|style|svg|template|title|xml)[\s>]
+        .*?(?:</(?P=unshown)\s*>|\Z)
+      | <(?P<closes>/?)(?P<tag>[a-z][^\s/>]*+)(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?
+      | <[!?][^>]*+>?
+      | (?P<text>.[^<]*+)""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
+_LINES = {"dd", "dt", "li", "tr"}
 _BLOCKS = {
     *("article", "aside", "blockquote", "caption", "div", "dl", "figure", "footer", "header"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "hr", "main", "ol", "p", "pre", "section", "table"),
@@ -18,44 +30,27 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 
 def read_html(content: bytes) -> str:
-    page = _Page()
+    shown = ["\n"]
+    breaks, preformatted = 0, False  # line breaks are owed until the next text
+    for piece in _PIECE.finditer(read_plain(content)):
+        if tag := (piece["tag"] or "").lower():
+            preformatted = not piece["closes"] if tag == "pre" else preformatted
+            owed = breaks + 1 if tag == "br" else 2 if tag in _BLOCKS else int(tag in _LINES)
+            breaks = min(max(breaks, owed), 2)
+        elif piece["text"]:
+            text = _unescaped(piece["text"])
+            if not preformatted:
+                text = _SPACES.sub(" ", text)
+                if breaks or shown[-1].endswith(" "):
+                    text = text.lstrip(" \xa0" if breaks else " ")
+            if text:
+                shown += ["\n" * breaks, text]
+                breaks = 0
+    return "\n".join(line.rstrip() for line in "".join(shown).split("\n")).strip()
+
+
+def _unescaped(text: str) -> str:
     try:
-        page.feed(read_plain(content))
-        page.close()
-    except (AssertionError, ValueError):  # how the standard parser refuses a broken declaration
+        return unescape(text)
+    except ValueError:  # a character's number with thousands of digits
         raise InputError(refusals.DAMAGED) from None
-    return re.sub(r"(?<![^\S\n])[^\S\n]*+\n", "\n", "".join(page.pieces)).strip()
-
-
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self._breaks = 0  # line breaks owed before the next text
-        self._unshown = 0
-        self._preformatted = 0
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._cross(tag, +1)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._cross(tag, -1)
-
-    def _cross(self, tag: str, inward: int) -> None:
-        if tag in _UNSHOWN:
-            self._unshown = max(self._unshown + inward, 0)
-        elif tag == "pre":
-            self._preformatted = max(self._preformatted + inward, 0)
-        if tag == "br":
-            self._breaks = min(self._breaks + (inward > 0), 2)
-        elif tag in _LINES or tag in _BLOCKS:
-            self._breaks = max(self._breaks, 1 if tag in _LINES else 2)
-
-    def handle_data(self, data: str) -> None:
-        if not self._preformatted:
-            data = _SPACES.sub(" ", data)
-            if self._breaks or not self.pieces or self.pieces[-1].endswith(" "):
-                data = data.lstrip(" \xa0" if self._breaks else " ")
-        if data and not self._unshown:
-            self.pieces += ["\n" * self._breaks, data]
-            self._breaks = 0

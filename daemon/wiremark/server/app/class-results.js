@@ -126,7 +126,7 @@ function renderFinding({ headline, explanation, students, text, report }) {
       {},
       el("summary", {}, "Show the shared text, and whose work has it"),
       el("p", {}, el("small", {}, students.join(", "))),
-      el("div", { className: "columns" }, renderMarkedText(text, report), renderVerdict(report)),
+      el("div", { className: "columns" }, renderMarkedText(text, report), renderVerdict(report, { text })),
     ),
   );
 }
