@@ -29,8 +29,7 @@ class Clients:
 
     def __init__(self, daemon):
         self.daemon = daemon
-        drafts = (daemon.draft(max_tokens=150, seed=seed) for seed in range(9))
-        self.marked = next(text for text in drafts if len(text.split()) > 90)
+        self.marked = daemon.long_draft()
 
     def quick_check(self, rng, quick=True):
         marked = rng.random() < 0.3

@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 from selenium.webdriver.support.expected_conditions import visibility_of_element_located
 from selenium.webdriver.support.wait import WebDriverWait
 
-from tests.support import MODEL, STORY, drafted, human_prose
-from wiremark.models import defaults, library
+from tests.support import STORY, human_prose
 from wiremark.server import launcher
 
 FINAL = ".verdict:not([data-provisional]) h2"
@@ -24,14 +23,15 @@ WATCH_VERDICTS = """() => {
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def small_model(browser_home):
-    library.install(MODEL)
-    defaults.choose_default(MODEL)
+def seed_drafts(page):
+    def seeded(route):
+        route.continue_(post_data={**route.request.post_data_json, "seed": 1})
+
+    page.route("**/chat/completions", seeded)
 
 
-def test_pasted_text_gets_a_provisional_verdict_and_then_the_final_one(open_app, own_key):
-    page, text = open_app("check"), f"🐝 <b>{human_prose(40)}</b>\n\n{drafted(own_key).text}"
+def test_pasted_text_gets_a_provisional_verdict_and_then_the_final_one(open_app, marked):
+    page, text = open_app("check"), f"🐝 <b>{human_prose(40)}</b>\n\n{marked}"
     page.get_by_label("Text", exact=True).fill(text)
     assert "#" not in page.url
     page.evaluate(WATCH_VERDICTS)
@@ -48,9 +48,9 @@ def test_pasted_text_gets_a_provisional_verdict_and_then_the_final_one(open_app,
     expect(page.get_by_role("alert")).to_contain_text("There is no text")
 
 
-def test_each_file_gets_its_own_verdict_or_reason(open_app, own_key):
+def test_each_file_gets_its_own_verdict_or_reason(open_app, marked):
     page = open_app("check")
-    files = {"<i>Zoë.pdf": b"%PDF-1.7 cut", "story.txt": drafted(own_key).text.encode("utf-16")}
+    files = {"<i>Zoë.pdf": b"%PDF-1.7 cut", "story.txt": marked.encode("utf-16")}
     page.wait_for_selector("#text")
     page.get_by_label("Open files").set_input_files(
         [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
@@ -59,8 +59,8 @@ def test_each_file_gets_its_own_verdict_or_reason(open_app, own_key):
     expect(page.locator(FINAL)).to_have_text(["Could not check", "Watermark found"])
 
 
-def test_a_conversation_has_a_live_meter_and_can_be_stopped(open_app):
-    page = open_app("draft")
+def test_a_conversation_has_a_live_meter_and_can_be_stopped(open_app, marked):
+    seed_drafts(page := open_app("draft"))
     expect(page.locator("#key")).to_have_value("mine")
     page.get_by_label("Temperature").fill("1.5")  # so hot that it never stops by itself
     page.get_by_label("Your message").fill(STORY)
@@ -84,20 +84,16 @@ def test_a_conversation_has_a_live_meter_and_can_be_stopped(open_app):
     expect(page.locator(".reply")).to_have_count(0)
 
 
-def test_a_first_visit_offers_the_demonstration(open_app):
+def test_a_first_visit_offers_the_demonstration(open_app, marked):
     page = open_app("check")
     page.get_by_role("link", name="See a demonstration").click()
     expect(page.locator("#folder code")).to_have_text(re.compile("extension$"))
     expect(page.get_by_role("button", name="Write both")).to_be_focused()
-
-    def seeded(route):
-        route.continue_(post_data={**route.request.post_data_json, "seed": 1})
-
-    page.route("**/chat/completions", seeded)
+    seed_drafts(page)
     page.keyboard.press("Enter")
     expect(page.locator("#demo-status .legend")).to_be_visible()
-    marked, plain = page.locator("#answers article").all()
-    expect(marked.locator(FINAL)).to_have_text("Watermark found")
+    with_mark, plain = page.locator("#answers article").all()
+    expect(with_mark.locator(FINAL)).to_have_text("Watermark found")
     expect(plain.locator(FINAL)).not_to_have_text("Watermark found")
     assert plain.locator(".paint-against").count() > 0
     page.get_by_role("link", name="Check", exact=True).click()
@@ -130,11 +126,11 @@ def test_pages_name_their_controls_fit_a_narrow_window_and_refuse_markup(open_ap
         page.evaluate("document.body.innerHTML = '<b>text</b>'")
 
 
-def test_the_check_page_in_firefox(firefox, own_key):
+def test_the_check_page_in_firefox(firefox, marked):
     driver = firefox.driver
     driver.get(launcher.link("check"))
     wait = WebDriverWait(driver, 60).until
     box = wait(visibility_of_element_located(("id", "text")))
-    driver.execute_script("arguments[0].value = arguments[1]", box, drafted(own_key).text)
+    driver.execute_script("arguments[0].value = arguments[1]", box, marked)
     driver.find_element("css selector", "button.primary").click()
     assert wait(visibility_of_element_located(("css selector", FINAL))).text == "Watermark found"

@@ -14,8 +14,7 @@ def daemon(tmp_path_factory):
 @pytest.fixture(scope="package")
 def marked(daemon):
     """A draft under the daemon's own key."""
-    drafts = (daemon.draft(max_tokens=160, seed=seed) for seed in range(9))
-    return next(text for text in drafts if len(text.split()) > 100)
+    return daemon.long_draft()
 
 
 @pytest.fixture

@@ -94,6 +94,11 @@ class Daemon:
         answer = self.get("/v1/chat/completions", chat(**options))
         return answer["choices"][0]["message"]["content"]
 
+    def long_draft(self):
+        """Now and then the small model gives up on a story after a line, and is asked again."""
+        drafts = (self.draft(max_tokens=140, seed=seed) for seed in range(9))
+        return next(text for text in drafts if len(text.split()) > 85)
+
     def start_class(self, essays):
         """The path of a new job that checks `essays`, a dict from file names to texts."""
         opening = '--cut\r\nContent-Disposition: form-data; name="file"; filename="{}"\r\n\r\n'

@@ -43,11 +43,12 @@ def test_a_streamed_completion_is_found(client, daemon):
 
 
 def test_limits_stops_and_seeds(client):
-    whole = client.chat.completions.create(**chat(max_completion_tokens=8, seed=1))
+    request = chat(seed=1, extra_body={"watermark": False})
+    whole = client.chat.completions.create(**request, max_completion_tokens=8)
     text = whole.choices[0].message.content
     assert (whole.choices[0].finish_reason, whole.usage.completion_tokens) == ("length", 8)
     stop = text[10:14]
-    cut = client.chat.completions.create(**chat(max_tokens=8, seed=1, stop=stop)).choices[0]
+    cut = client.chat.completions.create(**request, max_tokens=8, stop=stop).choices[0]
     assert (cut.message.content, cut.finish_reason) == (text.partition(stop)[0], "stop")
 
 

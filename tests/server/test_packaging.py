@@ -43,8 +43,9 @@ def install_and_use(source, folder):
     assert "transformers" not in packages
 
     options = {"cwd": folder, "env": {**os.environ, "WIREMARK_HOME": str(folder / "home")}}
-    settings = "--model", MODEL, "--max-tokens", "90", "--temperature", "1.2", "--seed", "1"
-    text = run(wiremark, "draft", f"{STORY} Make it long.", *settings, **options)
+    draft = wiremark, "draft", STORY, "--model", MODEL, "--max-tokens", "100", "--temperature", "1"
+    drafts = (run(*draft, **options) for _ in range(9))
+    text = next(text for text in drafts if len(text.split()) > 60)
     checked = run(wiremark, "check", "-", "--json", "--key", "mine", input=text, **options)
     assert json.loads(checked)["verdict"] == "found", text
 

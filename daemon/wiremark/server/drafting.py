@@ -16,7 +16,8 @@ from wiremark.server import work
 from wiremark.server.chat_protocol import ChatRequest, Meter, Preparation
 
 _NEWS_SECONDS = 0.25
-_METER_SHARE = 0.05  # of the time spent drafting, at most
+_METER_SHARE = 0.05  # of the time spent drafting
+_LONGEST_REST_SECONDS = 3.0  # or one slow first reading would silence the meter
 
 
 @dataclass(frozen=True)
@@ -100,5 +101,6 @@ class _Writer:
             if text.strip():
                 report = Detector([key], assistant=None).check(text, quick=True)
                 self._tell(Event(choice, Meter(p_value=report.p_value, verdict=report.verdict)))
-        cost = time.monotonic() - started
-        self._quiet_until = started + max(_NEWS_SECONDS, cost / _METER_SHARE)
+        now = time.monotonic()
+        rest = min((now - started) / _METER_SHARE, _LONGEST_REST_SECONDS)
+        self._quiet_until = now + max(rest, _NEWS_SECONDS)

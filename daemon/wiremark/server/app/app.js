@@ -96,6 +96,19 @@ export function saveFile(name, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/**
+ * Brings a place in a marked text into view.
+ * @param {HTMLElement} marked
+ * @param {number} offset in UTF-16 units of its text
+ */
+export function scrollToOffset(marked, offset) {
+  let end = 0;
+  for (const node of marked.childNodes) {
+    end += node.textContent?.length ?? 0;
+    if (end > offset && node instanceof Element) return node.scrollIntoView({ block: "center" });
+  }
+}
+
 /** Trades a one-time link's code for a token. A used link is harmless to a tab that has one. */
 async function signIn() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");

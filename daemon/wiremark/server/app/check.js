@@ -3,7 +3,7 @@
 /** @import { Report } from "/shared/protocol.js" */
 import { countWords, el } from "/shared/dom.js";
 import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
-import { announce, attempt, byId, client, onFiles } from "./app.js";
+import { announce, attempt, byId, client, onFiles, scrollToOffset } from "./app.js";
 
 const form = byId("form", "form");
 const textBox = byId("text", "textarea");
@@ -82,16 +82,4 @@ function show(text, report, place) {
   if (!marked.querySelector("mark")) return;
   const legend = report.spans.length > 0 && renderLegend();
   place.append(el("div", { className: "card excerpt" }, marked, legend));
-}
-
-/**
- * @param {HTMLElement} marked
- * @param {number} offset in UTF-16 units of its text
- */
-function scrollToOffset(marked, offset) {
-  let end = 0;
-  for (const node of marked.childNodes) {
-    end += node.textContent?.length ?? 0;
-    if (end > offset && node instanceof Element) return node.scrollIntoView({ block: "center" });
-  }
 }
