@@ -317,6 +317,7 @@ export type Report = {
   scored_tokens: number;
   edits_survived: number | null;
   too_predictable: boolean;
+  custody: "confirmed" | "cannot_confirm" | "inconsistent" | null;
   native_score: Record<string, number>;
   likeness: Likeness | null;
   oddities: Array<Oddity>;

@@ -4,18 +4,16 @@ from collections.abc import Iterable, Sequence
 from types import EllipsisType
 
 from wiremark import record
-from wiremark.detect.cleaning import clean
-from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT
+from wiremark.detect import assisted
+from wiremark.detect.check import MAX_CHARACTERS, Check
+from wiremark.detect.default_assistant import DEFAULT_ASSISTANT, default_assistant
 from wiremark.detect.report import NotChecked, Report
-from wiremark.detect.trials import run_trials
 from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
 from wiremark.errors import InputError, UnavailableError
 from wiremark.keys.key import Key
+from wiremark.marks.scheme import Marks
 
-DEFAULT_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
-MAX_CHARACTERS = 5_000_000
-_LONG = 9000
-_WARM_UP_TEXT = "A wire mark is what the mould leaves in a sheet of paper. " * 3
+__all__ = ["DEFAULT_ASSISTANT", "MAX_CHARACTERS", "Detector"]
 
 
 class Detector:
@@ -50,40 +48,44 @@ class Detector:
 
         `prompt` is the question that the text answers, if known. Nothing within the code-point
         ranges `left_out` counts as evidence. A `quick` check uses keys alone, and its report is
-        provisional if the assistant has yet to speak.
+        provisional if a full check might say something else.
         """
-        _refuse_unusable(text, "text")
-        cleaned = clean(text)
-        shares = LONG_TEXT if len(text) > _LONG else SHORT_TEXT
-        trials, not_checked = run_trials(self.keys, cleaned.views, left_out, shares, None)
-        recalls = self._use_record and record.is_on()
-        likeness = None
+        check = Check(text, prompt, self._assistant_name(), quick)
+        trials, not_checked = check.trials(self.keys, left_out)
+        predictable = judge(trials).verdict == "none" and check.too_predictable()
+        recalls, likeness = self._use_record and record.is_on(), None
         if recalls and not quick:
             try:
                 likeness = record.recall(text, left_out)
             except UnavailableError as error:
                 not_checked.append(NotChecked("record of drafts", str(error)))
         circumstances = Circumstances(
-            whole_share=shares.whole,
+            whole_share=check.shares.whole,
             not_checked=not_checked,
             likeness=likeness,
-            oddities=cleaned.oddities,
+            oddities=check.cleaned.oddities,
             left_out=list(left_out),
-            assistant=None,
-            provisional=quick and (recalls or self._assistant is not None),
-            too_predictable=False,
+            assistant=check.model if check.wants_assistant and not quick else None,
+            provisional=quick and (recalls or check.wants_assistant),
+            too_predictable=predictable,
         )
         return report_on(trials, circumstances)
 
     def judge(self, text: str) -> Judgement:
         """The verdict of `check` without the rest of its report, for many texts."""
-        _refuse_unusable(text, "text")
-        shares = LONG_TEXT if len(text) > _LONG else SHORT_TEXT
-        return judge(run_trials(self.keys, clean(text).views, (), shares, None)[0])
+        return judge(Check(text, None, self._assistant_name(), False).trials(self.keys, ())[0])
 
     def warm_up(self) -> None:
         """Load what the first check would otherwise wait for."""
-        self.check(_WARM_UP_TEXT)
+        text = "A wire mark is what the mould leaves in a sheet of paper, seen against the light."
+        self.check(text, quick=True)
+        check = Check(text, None, self._assistant_name(), quick=False)
+        for trial in check.trials(self.keys, ())[0]:
+            if isinstance(trial.reading, Marks) and (assistant := check.assistant):
+                assisted.weighed_whole(trial, assistant)
+
+    def _assistant_name(self) -> str | None:
+        return default_assistant() if self._assistant is ... else self._assistant
 
 
 def _distinct(keys: Iterable[Key]) -> list[Key]:
@@ -92,17 +94,3 @@ def _distinct(keys: Iterable[Key]) -> list[Key]:
     for key in sorted(keys, key=lambda key: (key.origin == "well_known", key.origin != "own")):
         distinct.setdefault((key.fingerprint, key.tokenizers), key)
     return list(distinct.values())
-
-
-def _refuse_unusable(text: str, role: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"The {role} is over {MAX_CHARACTERS:,} characters. Check it in parts.")
-    if not text or text.isspace():
-        raise InputError(f"There is no {role} to check. Select or paste some first.")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"The {role} holds half of a character (a lone surrogate) at position {error.start}. "
-            "Copy it again, whole."
-        ) from None

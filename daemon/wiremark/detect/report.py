@@ -85,6 +85,8 @@ class Report:
     scored_tokens: int
     edits_survived: int | None
     too_predictable: bool
+    # With a default key that has a part held back from sharing: what that part says.
+    custody: Literal["confirmed", "cannot_confirm", "inconsistent"] | None
     native_score: dict[str, float]  # what the matching engine's own detector would print
     likeness: Likeness | None  # to a recorded draft: a finding apart from the verdict
     oddities: list[Oddity]

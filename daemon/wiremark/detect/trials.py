@@ -33,6 +33,7 @@ class Trial:
     reading: Marks | Outcome
     evidence: Evidence
     share: float
+    foresight: Foresight | None = None  # where the evidence was weighed with it
 
     @property
     def capped(self) -> bool:
@@ -91,13 +92,15 @@ def run_trials(
     not_checked: dict[str, str] = {}
     for key in keys:
         for name in key.tokenizers if key.mark.needs_tokens else [None]:
-            subject = f"Well-known keys for {name}" if key.origin == "well_known" else key.name
-            if key.origin == "well_known" and subject in not_checked:
+            well_known = key.origin == "well_known"
+            subject = f"Well-known keys for {name}" if well_known else key.name
+            if well_known and subject in not_checked:
                 continue
             try:
-                download = key.origin != "well_known"
-                tokenizer = None if name is None else load_tokenizer(name, download=download)
-                trials += [tried(key, number, tokenizer) for number in range(len(views))]
+                tokenizer = None if name is None else load_tokenizer(name, download=not well_known)
+                # Well-known keys are many, so they make do with the most cleaned view.
+                numbers = range(len(views) - 1 if well_known else 0, len(views))
+                trials += [tried(key, number, tokenizer) for number in numbers]
             except WiremarkError as error:
                 not_checked[subject] = str(error)
     if not trials:

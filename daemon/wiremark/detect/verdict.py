@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wiremark.detect import wording
+from wiremark.detect import custody, wording
 from wiremark.detect.firmness import edits_survived
 from wiremark.detect.report import (
     FOUND,
@@ -69,8 +69,9 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
     matches = [best] if p_value <= WEAK else []
     matches += [trial for trial in ranked[1:] if trial.log_p <= math.log(FOUND)]
     outcome = best.reading if isinstance(best.reading, Outcome) and matches else None
-    edits = None
+    edits = held_back = None
     if verdict == "found" and isinstance(best.reading, Marks):
+        held_back = _custody(best, best.reading, tries=sum(t.key is best.key for t in trials))
         threshold = best.log_threshold + math.log(circumstances.whole_share)
         edits = edits_survived(best.reading, threshold)
     too_predictable = verdict == "none" and circumstances.too_predictable
@@ -81,6 +82,8 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         edits_survived=edits,
         too_predictable=too_predictable,
     )
+    if held_back:
+        explanation.append(custody.SENTENCES[held_back])
     return Report(
         verdict=verdict,
         p_value=p_value,
@@ -95,6 +98,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         scored_tokens=best.evidence.counted,
         edits_survived=edits,
         too_predictable=too_predictable,
+        custody=held_back,
         native_score=best.key.mark.native_score(best.tokens) if matches else {},
         likeness=circumstances.likeness,
         oddities=circumstances.oddities,
@@ -115,6 +119,13 @@ def _best_of_each_key(trials: Sequence[Trial]) -> list[Trial]:
 def _users_own(trials: Sequence[Trial]) -> Sequence[Trial]:
     """With no match, the report speaks of the user's keys rather than the many well-known ones."""
     return [trial for trial in trials if trial.key.origin != "well_known"] or trials
+
+
+def _custody(trial: Trial, marks: Marks, tries: int) -> custody.Finding | None:
+    key = trial.key
+    if key.scheme != "gumbel" or key.public().secret == key.secret:
+        return None
+    return custody.judge(marks, key.settings["held_back"], trial.foresight, tries).finding
 
 
 def _notes(verdict: Verdict, ranked: Sequence[Trial]) -> Sequence[str]:

@@ -52,6 +52,19 @@ def _likeliest_marking(ratios: Floats) -> Bools:
     return path
 
 
+@compiled
+def best_run(ratios: Floats) -> tuple[int, int, float]:
+    """The first token, end token and sum of the stretch whose sum is greatest."""
+    best, start, total = (0, 0, 0.0), 0, 0.0
+    for i in range(len(ratios)):
+        total += ratios[i]
+        if total <= 0:
+            start, total = i + 1, 0.0
+        elif total > best[2]:
+            best = start, i + 1, total
+    return best
+
+
 def find_passages(ratios: Floats) -> list[tuple[int, int, float]]:
     """The likeliest marked stretches: first token, end token, and ln p for each on its own.
 

@@ -50,6 +50,15 @@ class Foresight:
 
 
 @dataclass(frozen=True)
+class Race:
+    """A Gumbel mark's values for tokens that were not written, see `marks.rivals`."""
+
+    # [m, k, keys], for k other tokens at each of m counted positions.
+    uniforms: Callable[[Ints, Ints], Floats]
+    second_share: float  # of a second key; 0 with only one
+
+
+@dataclass(frozen=True)
 class Tokens:
     """A text to be read. Nothing in `left_out`, as code-point ranges, may count as evidence."""
 
@@ -93,8 +102,7 @@ class Marks:
     notes: Sequence[str] = ()  # sentences for the report, should this key be found
     # The writer marked only where its entropy reached this many nats. The assistant follows suit.
     gate: float = 0.0
-    # The levels that other tokens would have had at these positions, see `marks.rivals`.
-    against: Callable[[Ints, Floats], "Marks"] | None = None
+    race: Race | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +150,8 @@ class Scheme(ABC):
     unforgeable = False
     # False for a scheme that reads characters: it is given no ids, and needs no tokenizer.
     needs_tokens = True
+    # True for a scheme that calls `Tokens.foresee`, so that a check without it is provisional.
+    uses_assistant = False
 
     @abstractmethod
     def read(self, tokens: Tokens) -> Marks | Outcome:

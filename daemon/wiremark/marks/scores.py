@@ -10,7 +10,7 @@ from wiremark.marks.tails import log_upper_tail, z_score
 
 # The share of a marked text's tokens taken to be edited, so that no one token can sink a passage.
 _EDITED = 0.05
-_STEPS_PER_NAT = 24
+_STEPS_PER_NAT = 16
 
 # What is believed of a token's probability when nothing is known: as in a chat model's prose.
 _ODDS = np.log(CHANCES / (1 - CHANCES))
@@ -32,13 +32,14 @@ class ScoreTable:
 
     @classmethod
     def comparing(cls, marked: Floats, null: Floats) -> "ScoreTable":
-        """The most powerful scores for telling each law `marked[g]` from `null`."""
+        """The most powerful scores for telling each law `marked[g]` from `null` [L] or [G, L]."""
         ratios = np.log((1 - _EDITED) * marked / np.maximum(null, 1e-300) + _EDITED)
         steps = np.rint(ratios * _STEPS_PER_NAT).astype(np.int64)
         steps -= steps.min(axis=1, keepdims=True)
         # A common divisor only lengthens the convolution.
         steps //= max(np.gcd.reduce(steps, axis=None), 1)
-        laws = np.array([np.bincount(row, null, steps.max() + 1) for row in steps], np.float64)
+        rows, size = zip(steps, np.broadcast_to(null, steps.shape), strict=True), steps.max() + 1
+        laws = np.array([np.bincount(row, law, size) for row, law in rows], np.float64)
         return cls(ratios, steps, laws)
 
     def total(self, groups: Ints, levels: Ints) -> "Total":

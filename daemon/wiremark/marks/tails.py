@@ -1,8 +1,10 @@
 """The exact upper tail of a sum of independent whole-number scores."""
 
+import cmath
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wiremark.marks.arrays import Floats, Ints
 from wiremark.marks.jit import compiled
@@ -34,19 +36,41 @@ def _tilt(laws: Floats, counts: Ints, slope: float) -> tuple[Floats, float, floa
 
 
 @compiled
-def _centring_slope(laws: Floats, counts: Ints, total: int) -> float:
-    """A tilt that moves the sum's mean near `total`, by Newton's method kept in a bracket."""
+def _centred(laws: Floats, counts: Ints, total: int) -> tuple[float, Floats, float, float, float]:
+    """A slope that moves the sum's mean near `total`, and its tilt. Newton's method, bracketed."""
     slope, low, high = 0.0, 0.0, _STEEPEST_TILT
+    tilted, log_scale, mean, variance = _tilt(laws, counts, slope)
     for _ in range(60):
-        _, _, mean, variance = _tilt(laws, counts, slope)
         gap = total - mean
-        if gap * gap <= 0.1 * variance + 1e-6 or (slope == 0 and gap < 0):
+        if gap * gap <= 0.25 * variance + 1e-6 or (slope == 0 and gap < 0):
             break
         low, high = (slope, high) if gap > 0 else (low, slope)
         slope += gap / variance
         if not low < slope < high:
             slope = (low + high) / 2
-    return slope
+        tilted, log_scale, mean, variance = _tilt(laws, counts, slope)
+    return slope, tilted, log_scale, mean, variance
+
+
+@compiled
+def _discounted_tail(
+    spectra: NDArray[np.complex128], counts: Ints, total: int, slope: float
+) -> float:
+    """The sum of P(total + j) * exp(-slope * j) over half a period, from the laws' spectra."""
+    half = spectra.shape[1] - 1
+    fading = np.zeros(half + 1)
+    for group in range(len(counts)):
+        fading += counts[group] * (1 - spectra[group].real ** 2 - spectra[group].imag ** 2)
+    tail = 0.0
+    # The sum's spectrum is below exp(-fading / 2), which at most frequencies is nothing.
+    for k in np.flatnonzero(fading < 60):
+        log_spectrum = 1j * math.pi * (k * total % (2 * half)) / half
+        for group in range(len(counts)):
+            log_spectrum += counts[group] * cmath.log(spectra[group, k] + 1e-300)
+        step = complex(-slope, math.pi * k / half)
+        discounts = (1 - cmath.exp(step * half)) / (1 - cmath.exp(step)) if step != 0 else half + 0j
+        tail += (cmath.exp(log_spectrum) * discounts).real * (2 if 0 < k < half else 1)
+    return tail / (2 * half)
 
 
 def z_score(laws: Floats, counts: Ints, total: int) -> float:
@@ -61,17 +85,12 @@ def log_upper_tail(laws: Floats, counts: Ints, total: int) -> float:
     The laws are tilted until `total` is typical, convolved by FFT, and tilted back. So the
     answer keeps its relative accuracy however far out it lies.
     """
-    laws, counts = laws[counts > 0], counts[counts > 0]
-    slope = _centring_slope(laws, counts, total)
-    tilted, log_scale, mean, variance = _tilt(laws, counts, slope)
+    if not counts.all():
+        laws, counts = laws[counts > 0], counts[counts > 0]
+    slope, tilted, log_scale, mean, variance = _centred(laws, counts, total)
     spread = math.sqrt(variance)
     if not len(counts) or total < mean - 4 * spread - 1:
         return 0.0
-    size = 1 << int(20 * spread + 2 * laws.shape[1]).bit_length()
-    spectra = np.fft.rfft(tilted, size)
-    live = counts @ np.log(spectra.real**2 + spectra.imag**2 + 1e-300) > -80
-    spectrum = np.zeros(len(live), np.complex128)
-    spectrum[live] = np.exp(counts @ np.log(spectra[:, live]))
-    beyond = np.roll(np.fft.irfft(spectrum), -total)[: size // 2]
-    tail = beyond @ np.exp(-slope * np.arange(size // 2))
+    period = 1 << int(2 * (max(mean - total, 0) + 7 * spread + laws.shape[1])).bit_length()
+    tail = _discounted_tail(np.fft.rfft(tilted, period), counts, total, slope)
     return min(log_scale - slope * total + math.log(tail), 0.0)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wiremark.marks.arrays import Bools, Ints, Words
-from wiremark.marks.families import Family
+from wiremark.marks.arrays import Bools, Floats, Ints, Words
+from wiremark.marks.families import EitherKey, Family, Gumbel
 from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import keyed_words, mix
-from wiremark.marks.scheme import Choices, Marks, Occasion, Sampler, Scheme, Tokens, draw
+from wiremark.marks.scheme import Choices, Marks, Occasion, Race, Sampler, Scheme, Tokens, draw
 
 
 class Source(Protocol):
@@ -90,9 +89,9 @@ def first_uses(words: Words) -> Bools:
 
 def contexts_of(ids: Ints, width: int) -> Ints:
     """[n - width, width]: the tokens before each of `ids[width:]`."""
-    if len(ids) <= width:
-        return np.empty((0, width), np.int64)
-    return sliding_window_view(ids, width)[:-1]
+    ids = np.ascontiguousarray(ids, np.int64)
+    # Overlapping rows, as `sliding_window_view` gives at many times the cost.
+    return np.ndarray((max(len(ids) - width, 0), width), np.int64, ids, strides=(8, 8))
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,23 @@ class WindowScheme(Scheme):
             self.family.law,
             reach=width if self.reach is None else self.reach,
             spoiled_by_edit=width + 1,
+            race=self._race(seeds),
         )
+
+    def _race(self, seeds: Words) -> Race | None:
+        """Rivals are fresh evidence only where each seed is counted once, whatever the token."""
+        either = self.family if isinstance(self.family, EitherKey) else None
+        if (either.family if either else self.family) != Gumbel():
+            return None
+        if self.self_hashed or not self.masked:
+            return None
+
+        def uniforms(positions: Ints, rivals: Ints) -> Floats:
+            repeated = seeds[positions - self.source.width].repeat(rivals.shape[1], axis=0)
+            values = self.source.values(repeated, rivals.ravel())
+            return values.reshape(*rivals.shape, 2 if either else 1)
+
+        return Race(uniforms, either.share if either else 0.0)
 
     def identities(self, seeds: Words, tokens: Ints) -> Words:
         """Equal for tokens that must not both be counted."""

@@ -1,10 +1,12 @@
 """Tokenizers, loaded once for the whole process."""
 
+import ctypes
 import hashlib
+import platform
 import re
 import threading
-from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,33 +29,34 @@ _loading = threading.Lock()
 class Tokenizer:
     """Encodes without adding special tokens, padding or truncation."""
 
-    def __init__(self, definition: str) -> None:
-        self._byte_level = '"ByteLevel"' in definition
-        self._definition = definition
+    def __init__(self, path: Path, byte_level: bool) -> None:
+        self._path, self._byte_level = path, byte_level
         self._library, self._encode_plain = self._prepare(specials_are_text=True)
         self.size: int = self._library.get_vocab_size()
 
-    def _prepare(self, *, specials_are_text: bool) -> tuple[Any, Any]:
-        library: Any = tokenizers.Tokenizer.from_str(self._definition)
+    def _prepare(self, *, specials_are_text: bool) -> tuple[Any, Callable[[str], Ints]]:
+        library: Any = tokenizers.Tokenizer.from_file(str(self._path))
         if hasattr(library, "compile"):
             library.padding = library.truncation = None
             library = library.compile()
-            return library, partial(library.encode, encode_special_tokens=specials_are_text)
+            options = {"add_special_tokens": False, "encode_special_tokens": specials_are_text}
+            return library, lambda text: np.from_dlpack(library.encode(text, **options).ids_dlpack)
         library.no_padding()
         library.no_truncation()
         library.encode_special_tokens = specials_are_text
-        return library, library.encode
+        encode = partial(library.encode_batch_fast, add_special_tokens=False)
+        return library, lambda text: np.array(encode([text])[0].ids, np.int64)
 
     def encode(self, text: str) -> Ints:
         """The ids of a user's text, in which `<|im_end|>` is ordinary characters."""
-        return np.array(self._encode_plain(text, add_special_tokens=False).ids, np.int64)
+        return self._encode_plain(text)
 
     def encode_template(self, text: str) -> Ints:
         """The ids of a chat template's own text, in which `<|im_end|>` is a control token."""
-        return np.array(self._encode_special(text, add_special_tokens=False).ids, np.int64)
+        return self._encode_special(text)
 
     @cached_property
-    def _encode_special(self) -> Any:
+    def _encode_special(self) -> Callable[[str], Ints]:
         return self._prepare(specials_are_text=False)[1]
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -120,11 +123,24 @@ def load_tokenizer(model: str, *, download: bool = True) -> Tokenizer:
 
 
 _by_model: dict[str, Tokenizer] = {}
-_shared = cache(Tokenizer)
+_by_content: dict[bytes, Tokenizer] = {}
 
 
 def _read(path: Path) -> Tokenizer:
-    try:
-        return _shared(path.read_text(encoding="utf-8"))
-    except Exception as error:  # the library raises nothing narrower
-        raise InputError(f"{path} is not a usable tokenizer ({error}). Fetch it again.") from error
+    content = path.read_bytes()
+    digest = hashlib.sha256(content).digest()
+    if digest not in _by_content:
+        try:
+            _by_content[digest] = Tokenizer(path, b'"ByteLevel"' in content)
+        except Exception as error:  # the library raises nothing narrower
+            raise InputError(
+                f"{path} is not a usable tokenizer ({error}). Fetch it again."
+            ) from error
+        _return_freed_memory()
+    return _by_content[digest]
+
+
+def _return_freed_memory() -> None:
+    """Parsing takes several times what a tokenizer keeps, and glibc would hold on to it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,78 @@
+"""Weighing trials again with the assistant, where the keyed values leave any hope.
+
+Leaving out a test, or part of a search, can only lose a detection, never add one.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from wiremark.detect.assistant import Assistant, Outlook
+from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, token_ratios, weigh
+from wiremark.detect.learned import assisted_table, race_scores
+from wiremark.detect.trials import Trial
+from wiremark.marks.passages import best_run, log_mean_ratio
+from wiremark.marks.scheme import Marks
+from wiremark.marks.scores import ScoreTable
+
+# The most that the assistant is expected to multiply evidence by. A few tokens vary more.
+_GAIN, _GAIN_ON_FEW_TOKENS, _FEW_TOKENS = 3.5, 10.0, 200
+_GAIN_ON_A_RUN = 2.5
+_MARGIN, _LONGEST_RUN = 300, 4000  # characters
+
+
+def hopeful_as_a_whole(trial: Trial) -> bool:
+    gain = _GAIN_ON_FEW_TOKENS if trial.evidence.counted < _FEW_TOKENS else _GAIN
+    return isinstance(trial.reading, Marks) and gain * trial.evidence.log_p <= trial.log_threshold
+
+
+def hopeful_range(trial: Trial) -> tuple[int, int] | None:
+    """The part of the text as given where a passage might yet be found."""
+    ratios = trial.evidence.ratios
+    if not isinstance(trial.reading, Marks) or ratios is None or not len(ratios):
+        return None
+    first, end, nats = best_run(ratios)
+    if _GAIN_ON_A_RUN * nats < math.log(len(ratios) / SHORT_TEXT.search) - trial.log_threshold:
+        return None
+    start, stop = trial.view.as_given(trial.tokens.bounds[[first, end]]).tolist()
+    return start - _MARGIN, min(stop, start + _LONGEST_RUN) + _MARGIN
+
+
+def weighed_whole(trial: Trial, assistant: Assistant) -> Trial:
+    """For a short text: both tests, in place of those by keys alone."""
+    assistant.read_all()
+    foresight = assistant.foresight(trial.view, trial.tokens)
+    marks, table = _sharpened(trial, foresight)
+    evidence = weigh(marks, table, foresight.groups, SHORT_TEXT)
+    return replace(trial, evidence=evidence, foresight=foresight)
+
+
+def searched_within(trial: Trial, assistant: Assistant, start: int, end: int) -> Trial:
+    """For a long text: one more search, which takes all that was not read to be unmarked."""
+    assistant.read_around(start, end)
+    foresight = assistant.foresight(trial.view, trial.tokens)
+    ratios = token_ratios(*_sharpened(trial, foresight), foresight.groups)
+    searched = log_mean_ratio(np.where(foresight.seen, ratios, -np.inf))
+    log_p = -searched - math.log(LONG_TEXT.assisted_search)
+    if log_p >= trial.evidence.log_p or trial.evidence.ratios is None:
+        return trial
+    ratios = np.where(foresight.seen, ratios, trial.evidence.ratios)
+    return replace(trial, evidence=replace(trial.evidence, log_p=log_p, ratios=ratios, whole=False))
+
+
+def _sharpened(trial: Trial, foresight: Outlook) -> tuple[Marks, ScoreTable]:
+    assert isinstance(trial.reading, Marks)
+    counted = trial.reading.counted & (foresight.entropies >= trial.reading.gate)
+    marks = replace(trial.reading, counted=counted)
+    if marks.race is None:
+        return marks, assisted_table(marks.law)
+    scores, read = race_scores(marks.race.second_share), np.flatnonzero(counted & foresight.seen)
+    levels = np.zeros_like(marks.levels)
+    levels[read] = scores.levels(
+        foresight.groups[read],
+        marks.levels[read],
+        marks.race.uniforms(read, foresight.rivals[read]),
+        foresight.rival_weights[read],
+    )
+    return replace(marks, levels=levels), scores.table
