@@ -50,11 +50,10 @@ def judge(
 ) -> Custody:
     """`marks` is the whole key's reading, and the best of `tries` readings of the text."""
     law = Gumbel().law
-    if foresight is None:
-        foresight = Foresight(np.zeros_like(marks.levels), UNINFORMED)
-    lifts = law.marked_under(foresight.beliefs) / law.null
+    groups = foresight.groups if foresight else np.zeros_like(marks.levels)
+    lifts = law.marked_under(foresight.beliefs if foresight else UNINFORMED) / law.null
     shared, held = np.divmod(marks.levels[marks.counted], len(law.null))
-    reading = _Reading(shared, held, foresight.groups[marks.counted], lifts, held_back)
+    reading = _Reading(shared, held, groups[marks.counted], lifts, held_back)
     forgery, draft = (
         min(math.exp(log_p) * tries, 1.0)
         for log_p in (reading.log_p_if_forged(law.null), reading.log_p_if_drafted())

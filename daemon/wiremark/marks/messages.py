@@ -35,7 +35,6 @@ from wiremark.marks.window import WindowScheme, contexts_of, first_uses
 WRONG_MESSAGE_RATE = 1e-4
 _PLAINLY_MARKED = math.log(1e-6)
 _FEWEST_TOKENS = 24
-_MOST_ASSISTED_TOKENS = 2048
 
 
 class Alphabet(Protocol):
@@ -89,6 +88,7 @@ class MessageScheme(Scheme):
     vouching: float = 0.4  # the share of tokens that vouch
 
     carries_message = True
+    uses_assistant = True
 
     def sampler(self, occasion: Occasion) -> Sampler:
         message = occasion.message or b""
@@ -173,7 +173,7 @@ class _Text:
         counted = first_uses(seeds) & tokens.usable[scheme.context :]
         seeds, places = seeds[counted], np.flatnonzero(counted) + scheme.context
         beliefs, groups = UNINFORMED, np.zeros_like(places)
-        if tokens.foresee and len(tokens.ids) <= _MOST_ASSISTED_TOKENS:
+        if tokens.foresee:
             foresight = tokens.foresee()
             beliefs, groups = foresight.beliefs, foresight.groups[places]
         law = scheme.alphabet.family.law
