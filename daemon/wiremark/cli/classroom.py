@@ -42,7 +42,7 @@ def check_class(
     files = [file for path in paths for file in files_at(path)]
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
-    question = "\n\n".join(filter(None, [prompt, assignment and _read_assignment(assignment)]))
+    question = f"{prompt or ''}\n\n{_read_assignment(assignment) if assignment else ''}"
     detector = Detector(checking_keys(key or ()), None if keys_only else ...)
     check = ClassCheck(read_documents(files), detector, question)
     for row in check:

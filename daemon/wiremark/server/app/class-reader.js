@@ -11,7 +11,7 @@ import {
   renderVerdict,
   renderWaiting,
 } from "/shared/verdict.js";
-import { attempt, byId, client, saveFile } from "./app.js";
+import { attempt, byId, client, saveFile, scrollToOffset } from "./app.js";
 
 const dialog = byId("reader", "dialog");
 byId("close").onclick = () => dialog.close();
@@ -100,8 +100,9 @@ function renderEssay(row, { text, report, notes }) {
   const marked = renderMarkedText(text, report);
   const page = el("div", { className: "page", tabIndex: 0, role: "region" }, marked);
   page.ariaLabel = "The text, with its marks";
+  const onPassage = (/** @type {number} */ start) => scrollToOffset(marked, start);
   // The class's own note says more about what was left out than the verdict's would.
-  const verdict = renderVerdict({ ...report, left_out: [] }, { text });
+  const verdict = renderVerdict({ ...report, left_out: [] }, { text, onPassage });
   verdict.querySelector(".figures")?.before(...notes.map((note) => renderNote(note)));
   const box = el("input", { type: "checkbox" });
   const colours = [el("label", { className: "row" }, box, "Colour each word"), renderLegend()];

@@ -20,6 +20,7 @@ export async function followClass(path, signal) {
   for (const id of ["title", "problem", "caveats", "finding"]) byId(id).replaceChildren();
   showControls(null, false);
   wireButtons(path);
+  byId("title").focus();
 
   await attempt(byId("problem"), "Could not show this class", async () => {
     for (let since = 0; ;) {
@@ -126,7 +127,12 @@ function renderFinding({ headline, explanation, students, text, report }) {
       {},
       el("summary", {}, "Show the shared text, and whose work has it"),
       el("p", {}, el("small", {}, students.join(", "))),
-      el("div", { className: "columns" }, renderMarkedText(text, report), renderVerdict(report, { text })),
+      el(
+        "div",
+        { className: "columns" },
+        renderMarkedText(text, report),
+        renderVerdict(report, { text }),
+      ),
     ),
   );
 }
