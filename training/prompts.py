@@ -1,4 +1,4 @@
-"""Requests of the kind that pupils and writers make, for the drafts that the score table learns from."""
+"""Requests such as pupils and writers make, for the drafts that the score table learns from."""
 
 import random
 

@@ -1,5 +1,6 @@
 """The command line: one file a command, each with a typer `app`, imported only when it is run."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -39,6 +40,9 @@ def usage() -> str:
 def main() -> None:
     """Exit with 0 for any verdict, 2 for bad input, and 1 for any other failure."""
     logging.basicConfig(format="%(message)s")
+    # A pipe on Windows would otherwise get a code page that lacks most of Unicode.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         _run(sys.argv[1:])
     except (WiremarkError, OSError) as error:

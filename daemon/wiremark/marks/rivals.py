@@ -37,7 +37,7 @@ class RaceScores:
 
     @classmethod
     def learned(cls, beliefs: Floats, rival_laws: Floats, second_share: float) -> "RaceScores":
-        """`rival_laws` [G, own levels, rival levels] is the rivals' law, given a group and level."""
+        """`rival_laws` [G, own levels, rival levels] is their law, given a group and level."""
         own = Gumbel().law
         marked = own.marked_under(beliefs)[:, :, None] * rival_laws
         null = np.broadcast_to(np.outer(own.null, RIVAL_NULL), marked.shape)

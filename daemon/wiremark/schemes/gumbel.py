@@ -14,7 +14,7 @@ from wiremark.schemes import Recipe
 class DualGumbel(Recipe):
     context: int = Field(3, ge=1, le=16)
     # The share of tokens marked with the second sub-key, which is never handed out.
-    held_back: float = Field(0.2, gt=0, lt=1)
+    held_back: float = Field(0.25, gt=0, lt=1)
 
     def new_secret(self) -> bytes:
         return secrets.token_bytes(2 * KEY_BYTES)
