@@ -157,9 +157,11 @@ CHANGES = st.one_of(
 
 
 @pytest.mark.parametrize("kind", ["gumbel", "signature", "transformers"])
-def test_any_signed_contents_give_a_working_key_or_an_explanation(kind):
+def test_any_signed_contents_give_a_working_key_or_an_explanation(kind, monkeypatch):
     key = Key.new("mine", kind) if kind in SCHEMES else Key.from_engine("mine", kind, {}, MODEL)
     content = key_file.write(key)
+    # A dishonest issuer would state the fingerprint of the changed key.
+    monkeypatch.setattr(Key, "fingerprint", key.fingerprint)
 
     @settings(max_examples=150, suppress_health_check=list(HealthCheck))
     @given(CHANGES)

@@ -98,7 +98,7 @@ class SignatureSearch:
     def _signing_steps(self, choices: Sequence[Choices]) -> list[tuple[int, int]]:
         """Empty if no candidate spells the right bits."""
         choices = [_likeliest(each) for each in choices]
-        self._entropies.append(self._weights @ [_entropy(each) for each in choices])
+        self._entropies.append(float(self._weights @ [_entropy(each) for each in choices]))
         steps, masses = [], []
         for parent, hypothesis in enumerate(self._live):
             options = self._lean(hypothesis.ids, choices[parent])

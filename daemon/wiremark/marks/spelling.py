@@ -87,9 +87,8 @@ def _stretches(
 
 def _by_digit(sums: Floats, length: int, bits: int) -> Floats:
     """[digits of a message this long, values that each can take]"""
-    if not length:
-        return sums[:, :1].sum(axis=0, keepdims=True)
-    folded: Floats = sums.reshape(-1, length * 8 // bits, 1 << bits).sum(axis=0)
+    slots = sums.reshape(-1, length * 8 // bits, 1 << bits) if length else sums[:, None, :1]
+    folded: Floats = slots.sum(axis=0)
     return folded
 
 

@@ -95,27 +95,27 @@ TYPES = [
 
 @routes.get("/v1/keys")
 async def list_keys(_: web.Request) -> web.Response:
-    return json_reply(await work.quick(_key_list))
+    return await work.quick(_key_list)
 
 
 @routes.post("/v1/keys/new")
 async def new(request: web.Request) -> web.Response:
     asked = await read_json(request, NewKey)
     await work.quick(lambda: store.add(Key.new(asked.name, asked.scheme)))
-    return await list_keys(request)
+    return await work.quick(_key_list)
 
 
 @routes.post("/v1/keys/retire")
 async def retire(request: web.Request) -> web.Response:
     asked = await read_json(request, RetireKey)
     await work.quick(store.retire, asked.name, retired=asked.retired)
-    return await list_keys(request)
+    return await work.quick(_key_list)
 
 
 @routes.post("/v1/keys/remove")
 async def remove(request: web.Request) -> web.Response:
     await work.quick(_remove, await read_json(request, RemoveKey))
-    return await list_keys(request)
+    return await work.quick(_key_list)
 
 
 @routes.post("/v1/keys/export")
@@ -141,7 +141,7 @@ async def import_key(request: web.Request) -> web.Response:
     if file is None:
         raise InputError("That key is no longer waiting to be imported. Open its file again.")
     await work.quick(sharing.accept, file)
-    return await list_keys(request)
+    return await work.quick(_key_list)
 
 
 async def _offer(content: bytes) -> web.Response:
@@ -152,12 +152,13 @@ async def _offer(content: bytes) -> web.Response:
     return json_reply(OfferedKey(ticket=ticket, offer=await work.quick(sharing.offer, file)))
 
 
-def _key_list() -> KeyList:
-    return KeyList(
+def _key_list() -> web.Response:
+    held = KeyList(
         keys=[StoredKey.model_validate(record) for record in store.records()],
         schemes=list(schemes.SCHEMES),
         identity=signer.own_signer() if signer.exists() else None,
     )
+    return json_reply(held)
 
 
 def _remove(asked: RemoveKey) -> None:
