@@ -14,7 +14,7 @@ Sizing = Literal["model", "tokenizer"] | None
 
 
 def _unrounded(value: object) -> object:
-    if isinstance(value, float | bool):
+    if isinstance(value, bool) or (isinstance(value, float) and abs(value) >= 2**53):
         raise ValueError("write it as a whole number, digit for digit")
     return value
 

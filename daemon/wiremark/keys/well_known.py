@@ -11,8 +11,9 @@ from pathlib import Path
 from wiremark import home
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
+from wiremark.marks.scheme import Vocabulary
 from wiremark.models import hub
-from wiremark.models.tokenizer import DEFAULT_TOKENIZER
+from wiremark.models.tokenizer import DEFAULT_TOKENIZER, load_tokenizer
 
 # family: (an ungated model with its tokenizer, the width of the family's logits)
 FAMILIES = {
@@ -20,7 +21,7 @@ FAMILIES = {
     "gpt2": ("openai-community/gpt2", 50257),
     "llama3": ("unsloth/Llama-3.2-1B-Instruct", 128256),
     "qwen": ("Qwen/Qwen2.5-0.5B-Instruct", 151936),
-    "mistral": ("unsloth/mistral-7b-instruct-v0.3", 32768),
+    "mistral": ("unsloth/Mistral-Nemo-Instruct-2407", 131072),
 }
 # Only models this small are served without a graphics card.
 _SMALL = ("smollm2", "gpt2")
@@ -63,6 +64,16 @@ def ready_keys(name: str | None = None) -> list[Key]:
     return chosen
 
 
+def vocabulary(model: str) -> Vocabulary:
+    """The tokenizer to read well-known keys with. This never downloads."""
+    from wiremark.models.packed import load_packed
+
+    # The default one is loaded anyway, for the user's own key and for the assistant.
+    return (
+        load_tokenizer(model, download=False) if model == DEFAULT_TOKENIZER else load_packed(model)
+    )
+
+
 _starting = threading.Lock()
 _downloads: dict[str, threading.Thread] = {}
 
@@ -86,6 +97,7 @@ def fetch_tokenizers(patience: float | None = None) -> None:
 def _fetch(model: str) -> None:
     with suppress(WiremarkError):
         hub.fetch(model, "tokenizer.json")
+        vocabulary(model)
 
 
 def _stamp() -> Path:
