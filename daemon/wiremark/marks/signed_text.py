@@ -80,23 +80,20 @@ class Layout:
         for start, end in self._links(data):
             if chains and chains[-1][1] == start:
                 chains[-1][1] = end
+            elif end - start == OPENING:
+                chains.append([start, end])
             else:
-                opens = end - start == OPENING
-                space = -1 if opens else data.find(b" ", start, start + _LONGEST_WORD)
-                chains.append([max(start, space), end])
+                chains.append([max(start, data.find(b" ", start, start + _LONGEST_WORD)), end])
         if not chains:
             return []
-        # Spaces are the only bytes that no one character accounts for.
-        before = np.cumsum(np.frombuffer(b" " + data, np.uint8) != ord(" "))
-        widths = {letter: len(plain(letter).replace(b" ", b"")) for letter in set(text)}
-        through = np.cumsum([widths[letter] for letter in text])
-        found = []
+        letters, found = _Letters(text, data), []
         for start, end in chains:
             space = data.rfind(b" ", end - _LONGEST_WORD, end)
-            counts = before[[start, end if space < 0 else space, end + self.block]]
-            first, last, carried = np.searchsorted(through, counts + np.array([1, 0, 0])).tolist()
-            whole = through[last] == counts[1]
-            found.append(Signed(first, last + int(whole), carried + 1))
+            last, carried = (
+                letters.up_to(end if space < 0 else space),
+                letters.up_to(end + self.block),
+            )
+            found.append(Signed(letters.starting(start), last, carried))
         return found
 
     def _links(self, text: bytes) -> Iterator[tuple[int, int]]:
@@ -115,3 +112,22 @@ class Layout:
             for start in (end - OPENING, end - self.block):
                 if start >= 0 and bls.accepts(self.public_key, text[start:end], spelt[len(FLAG) :]):
                     yield start, end
+
+
+class _Letters:
+    """Turns offsets in a text's plain form into code points. Split letters are left out."""
+
+    def __init__(self, text: str, data: bytes) -> None:
+        # Spaces are the only bytes that no one letter accounts for, so they are not counted.
+        self._before = np.cumsum(np.frombuffer(b" " + data, np.uint8) != ord(" "))
+        known = {letter: len(plain(letter).replace(b" ", b"")) for letter in set(text)}
+        widths = np.array([known[letter] for letter in text])
+        self._places = np.flatnonzero(widths)
+        self._edges = np.append(0, widths[self._places].cumsum())
+
+    def starting(self, offset: int) -> int:
+        return int(self._places[np.searchsorted(self._edges, self._before[offset])])
+
+    def up_to(self, offset: int) -> int:
+        whole = np.searchsorted(self._edges, self._before[offset], "right") - 1
+        return int(self._places[whole - 1]) + 1
