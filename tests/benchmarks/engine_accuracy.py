@@ -8,8 +8,8 @@ from collections import Counter
 
 import numpy as np
 
-from tests.engines.recorded import KEYED, key_of, read_rows, rekeyed
-from tests.support import human_prose
+from tests.engines.recorded import KEYED, ROWS, key_of, read_rows, rekeyed
+from tests.support import MODEL, human_prose
 from wiremark import Detector, Key
 from wiremark.keys import well_known
 from wiremark.marks.scheme import Tokens
@@ -18,6 +18,16 @@ from wiremark.models.tokenizer import load_tokenizer
 # It has the vocabulary of OPT, which wrote the samples and has no tokenizer.json.
 OPT_VOCABULARY = "FacebookAI/roberta-base"
 KEYS_A_FORMAT = 40
+
+
+def recorded_texts():
+    for assistant in (None, MODEL):
+        verdicts = Counter(
+            ("marked" if row["watermarked"] else "unmarked", report.verdict)
+            for row in ROWS
+            for report in [Detector([key_of(row)], assistant).check(row["text"])]
+        )
+        print(f"The recorded texts, with assistant {assistant}: {dict(verdicts)}")
 
 
 def gpu_samples(path):
@@ -33,9 +43,9 @@ def gpu_samples(path):
 
 def default_keys(essays, book):
     well_known.fetch_tokenizers()
-    detector = Detector([Key.new("mine"), *well_known.keys()], assistant=None)
+    detector = Detector([Key.new("mine"), *well_known.keys()], assistant=MODEL)
     reports = [detector.check(essay) for essay in essays]
-    print(f"A fresh install's {len(reports[0].keys)} trials on {len(essays)} essays")
+    print(f"A fresh install's {len(reports[0].keys)} keys on {len(essays)} essays")
     print(f"  {dict(Counter(report.verdict for report in reports))}")
     print(f"  least p-value {min(report.p_value for report in reports):.2g}")
     whole = detector.check(book)
@@ -63,6 +73,7 @@ def random_keys(essays, book):
 if __name__ == "__main__":
     essays = [row["text"] for path in sys.argv[2:] for row in read_rows(path)]
     book = "\n\n".join([*essays, human_prose(20_000)])
+    recorded_texts()
     gpu_samples(sys.argv[1])
     default_keys(essays, book)
     random_keys(essays, book)

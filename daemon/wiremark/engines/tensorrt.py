@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.config import Chance, Config, Count, Unsigned, Width
+from wiremark.engines.config import Config
 from wiremark.engines.format import Format
 from wiremark.engines.native import Scored, gamma_tail, nats
-from wiremark.engines.published import PUBLISHED
 from wiremark.engines.server import Server
+from wiremark.engines.vllm import PhiloxGumbel
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import EitherKey, Gumbel
 from wiremark.marks.jit import compiled
@@ -51,32 +51,16 @@ def _uniforms(seeds: Words, tokens: Ints) -> Floats:
     return uniforms
 
 
-class TensorRt(Config):
-    key: Unsigned
+class TensorRt(PhiloxGumbel):
     algorithm: Literal["gumbel", "gumbel_dual_key"] = "gumbel"
-    context_width: Width = 4
-    alpha: Chance = 0.1
-    prf: Literal["philox"] = "philox"
-    deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
-    deduplicate_contexts_max_history: Count | None = 8192
-    allow_target_only_watermarking: bool = False
     allow_request_opt_out: bool = True
 
-    @property
-    def scheme(self) -> str:
-        return self.algorithm
-
-    @property
-    def published(self) -> bool:
-        return self.key in PUBLISHED
-
     def build(self, server: Server) -> Format:
-        options: dict[str, Any] = {"masked": True, "drafts": True, "native": self.native_score}
         first = TensorRtUniforms(self.key, self.context_width)
         if self.algorithm == "gumbel":
-            return Format(first, Gumbel(), **options)
+            return self._format(first, Gumbel())
         second = TensorRtUniforms(int(mix(np.uint64(self.key ^ 0xD1B54A32D192ED03))), first.width)
-        return Format(Pair(first, second), EitherKey(Gumbel(), self.alpha), **options)
+        return self._format(Pair(first, second), EitherKey(Gumbel(), self.alpha))
 
     def native_score(self, text: Scored) -> dict[str, float]:
         values = text.values(

@@ -14,11 +14,11 @@ from wiremark.engines.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.published import PUBLISHED
 from wiremark.engines.server import Server
 from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import EitherKey, Gumbel
+from wiremark.marks.families import EitherKey, Family, Gumbel
 from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import Word
 from wiremark.marks.philox import HALF, LOW, ZERO, philox, word_of
-from wiremark.marks.window import Pair
+from wiremark.marks.window import Pair, Source
 
 
 @dataclass(frozen=True)
@@ -75,16 +75,17 @@ def _uniforms(key: Word, states: Words, tokens: Ints) -> Floats:
     return uniforms
 
 
-class Vllm(Config):
+class PhiloxGumbel(Config):
+    """The fields that TensorRT-LLM has too."""
+
     key: Unsigned
-    algorithm: Literal["gumbel", "dual_key_gumbel"] = "gumbel"
+    algorithm: str
     context_width: Width = 4
     alpha: Chance = 0.1
     prf: Literal["philox"] = "philox"
     deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
     deduplicate_contexts_max_history: Count | None = 8192
     allow_target_only_watermarking: bool = False
-    enforce: bool = False
 
     @property
     def scheme(self) -> str:
@@ -94,12 +95,19 @@ class Vllm(Config):
     def published(self) -> bool:
         return self.key in PUBLISHED
 
+    def _format(self, source: Source, family: Family) -> Format:
+        return Format(source, family, masked=True, drafts=True, native=self.native_score)
+
+
+class Vllm(PhiloxGumbel):
+    algorithm: Literal["gumbel", "dual_key_gumbel"] = "gumbel"
+    enforce: bool = False
+
     def build(self, server: Server) -> Format:
-        options: dict[str, Any] = {"masked": True, "drafts": True, "native": self.native_score}
         if self.algorithm == "gumbel":
-            return Format(VllmUniforms(self.key, self.context_width), Gumbel(), **options)
+            return self._format(VllmUniforms(self.key, self.context_width), Gumbel())
         both = VllmPair(self._derived(b"key_a"), self._derived(b"key_b"))
-        return Format(both, EitherKey(Gumbel(), self.alpha), **options)
+        return self._format(both, EitherKey(Gumbel(), self.alpha))
 
     def _derived(self, label: bytes) -> VllmUniforms:
         digest = hashlib.sha256(label + self.key.to_bytes(8, "big")).digest()
