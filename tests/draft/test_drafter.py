@@ -123,6 +123,19 @@ def test_the_stored_key_follows_to_a_new_model(empty_home, other_model):
     assert store.own_key().covers(MODEL)
 
 
+def test_the_stored_key_does_not_follow_to_a_model_that_cannot_run(empty_home, tmp_path):
+    with pytest.raises(InputError, match="gemma model"):
+        drafting_key(None, write_model(tmp_path / "gemma", model_type="gemma"))
+    assert len(store.own_key().tokenizers) == 1
+
+
+def test_an_engines_key_drafts_too(other_model):
+    config = {"keys": list(range(20)), "ngram_len": 5}
+    key = Key.from_engine("school", "transformers", config, other_model)
+    draft = Drafter(other_model).draft("Hello", key=key, max_tokens=300, temperature=1.0)
+    assert draft.report.verdict == "found"
+
+
 def test_the_command_prints_only_the_text_on_standard_output(empty_home, other_model):
     result = run_cli("draft", "-", "--model", other_model, "--max-tokens", 150, stdin="Hello")
     assert len(result.stdout) == 150 + len("\n")

@@ -8,7 +8,8 @@ import pytest
 from tests.models.jobs import crowd, worst_divergence
 from tests.models.tiny import divergence
 from tests.support import MODEL, human_prose, run_cli
-from wiremark import Detector, InputError
+from wiremark import Detector, Drafter, InputError, Key
+from wiremark.draft.drafter import Request
 from wiremark.keys import store
 from wiremark.models import library, placement
 from wiremark.models.model import Model, describe_provider, load_model
@@ -65,6 +66,13 @@ def test_a_cache_in_other_memory_follows_the_batch(tiny, offer):
     reference = load_model(tiny)
     offer(HalfPrecision())
     assert worst_divergence(Model(reference.manifest), crowd(), reference) < 0.01
+
+
+def test_replies_that_fork_are_written_on_the_cpu(tiny, offer):
+    offer(HalfPrecision())
+    keys = [Key.new("mine", scheme, tiny) for scheme in ("gumbel", "signature")]
+    drafts = Drafter(tiny).draft_many(Request("Hello", key=key, max_tokens=900) for key in keys)
+    assert [draft.provider for draft in drafts] == ["Half", "CPU"]
 
 
 def test_a_processor_that_answers_wrongly_is_passed_over(tiny, offer, caplog):

@@ -5,7 +5,7 @@ import string
 
 import numpy as np
 from safetensors.numpy import save_file
-from scipy.special import log_softmax
+from scipy.special import log_softmax, ndtri
 
 CONFIG = {
     "model_type": "llama",
@@ -46,7 +46,8 @@ def random_weights(config, seed=0):
     shared = width * config["num_key_value_heads"] // config["num_attention_heads"]
 
     def matrix(rows, columns, gain=1.0):
-        return (rng.standard_normal((rows, columns), np.float32) * gain / columns**0.5).astype("f2")
+        levels = (ndtri(np.linspace(0.002, 0.998, 256)) * gain / columns**0.5).astype("f2")
+        return levels[rng.integers(0, 256, (rows, columns), np.uint8)]
 
     def norm():
         return rng.uniform(0.5, 1.5, width).astype("f2")

@@ -26,15 +26,17 @@ def draft(
 ) -> None:
     """Write watermarked text with a local model. Only the text goes to standard output."""
     from wiremark.cli.models import showing_progress
+    from wiremark.documents import read_text
     from wiremark.draft.drafter import Drafter, Request
     from wiremark.draft.keys import drafting_key
     from wiremark.models.defaults import default_model
+    from wiremark.models.library import full_name
 
     if no_watermark and key:
         raise InputError("--key and --no-watermark contradict each other. Give only one.")
-    model = model or default_model()
+    model = full_name(model or default_model())
     request = Request(
-        sys.stdin.read() if prompt == "-" else prompt,
+        read_text("-", sys.stdin.buffer.read()) if prompt == "-" else prompt,
         key=None if no_watermark else drafting_key(key, model),
         max_tokens=max_tokens,
         temperature=temperature,

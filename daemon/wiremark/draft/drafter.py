@@ -64,7 +64,7 @@ def _unfold(reply: Reply, use_record: bool) -> Iterator[str | Draft]:
         finish_reason=reply.finish_reason,
         prompt_tokens=len(reply.prompt_ids),
         model=reply.model.name,
-        provider=reply.model.network.provider.name,
+        provider=reply.batcher.network.provider.name,
         note=note,
     )
 
@@ -116,5 +116,6 @@ class Drafter:
                     f"The key {key.name!r} reads other models' tokens, so it would not find this "
                     f"draft. Draft and check with key.following({self.model!r})."
                 )
-        model.batcher.submit(*replies)
+        for batcher in {reply.batcher for reply in replies}:
+            batcher.submit(*(reply for reply in replies if reply.batcher is batcher))
         return [Stream(reply, self._use_record) for reply in replies]

@@ -2,6 +2,8 @@
 
 from wiremark.keys import store
 from wiremark.keys.key import Key
+from wiremark.models import hub
+from wiremark.models.architecture import read_architecture
 
 
 def drafting_key(name: str | None, model: str) -> Key:
@@ -9,5 +11,7 @@ def drafting_key(name: str | None, model: str) -> Key:
     key = store.load(name) if name else store.own_key()
     followed = key.following(model)
     if followed is not key:
+        # Every vocabulary costs each later check a trial, so refuse a useless model first.
+        read_architecture(model, hub.fetch(model, "config.json"))
         store.update(followed)
     return followed

@@ -1,5 +1,6 @@
 """One thread that writes all of a model's replies, a token of each in every step."""
 
+import atexit
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from wiremark.models.network import CHUNK, Cache, Logits, Network
 MOST_ROWS = 16
 _SHARE_OF_MEMORY = 0.25
 _USUAL_REPLY = 512
+_THREAD = "wiremark-decode"
+_exiting = threading.Event()
 
 
 class Job(Protocol):
@@ -38,7 +41,7 @@ class Batcher:
     """Branches fill the cache's first rows. The rows after them keep old replies for reuse."""
 
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self.network = network
         self._budget = _SHARE_OF_MEMORY * psutil.virtual_memory().total
         self._waiting: deque[Job] = deque()
         self._lock = threading.Lock()
@@ -46,7 +49,7 @@ class Batcher:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._cache = Cache(self._network)
+        self._cache = Cache(self.network)
         self._rows: dict[Job, list[int]] = {}
         self._next_ids: list[int] = []
 
@@ -55,10 +58,10 @@ class Batcher:
             self._waiting += jobs
             if not self._working:
                 self._working = True
-                threading.Thread(target=self._work, name="wiremark-decode").start()
+                threading.Thread(target=self._work, name=_THREAD, daemon=True).start()
 
     def _work(self) -> None:
-        while self._has_work():
+        while not _exiting.is_set() and self._has_work():
             try:
                 while self._waiting and len(self._next_ids) < self._room_beside(self._waiting[0]):
                     self._admit(self._waiting.popleft())
@@ -80,9 +83,12 @@ class Batcher:
     def _room_beside(self, newcomer: Job) -> int:
         """How many rows may be written at once, were this job among them."""
         longest = max(len(job.prompt_ids) for job in (newcomer, *self._rows)) + _USUAL_REPLY
-        return min(max(int(self._budget / (longest * self._network.token_bytes)), 1), MOST_ROWS)
+        return min(max(int(self._budget / (longest * self.network.token_bytes)), 1), MOST_ROWS)
 
     def _admit(self, job: Job) -> None:
+        if job.cancelled:
+            job.finish()
+            return
         row, ids = len(self._next_ids), job.prompt_ids
         self._rows[job] = [row]
         self._next_ids.append(0)
@@ -134,3 +140,12 @@ class Batcher:
         self._cache.reserve(count)
         self._cache.rearrange(sources)
         return seats
+
+
+@atexit.register
+def _stop_writing() -> None:
+    """An abandoned reply must not hold up the exit, and an exit in mid-step would crash."""
+    _exiting.set()
+    for thread in threading.enumerate():
+        if thread.name == _THREAD:
+            thread.join()

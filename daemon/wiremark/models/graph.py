@@ -58,7 +58,7 @@ class Graph:
     def _model(self, precision: str) -> ModelProto:
         shape, value = self._shape, helper.make_tensor_value_info
         real = helper.np_dtype_to_tensor_dtype(np.dtype(precision))
-        cache = ["rows", shape.num_key_value_heads, "capacity", shape.head_dim]
+        cache: list[str | int] = ["rows", shape.num_key_value_heads, "capacity", shape.head_dim]
         slots = range(2 * shape.num_hidden_layers)
         inputs = [
             value("ids", TensorProto.INT64, ["rows", "new"]),

@@ -48,8 +48,8 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
         return None
     except Exception as error:  # the hub passes on the errors of whichever HTTP library it uses
         raise UnavailableError(
-            f"Could not download {name} of {model}. Check the name and the network; a gated model "
-            "needs `hf auth login`. A folder that holds the model's files works too."
+            f"Could not download {name} of {model}. Check the name, the network and the disk's "
+            "free space; a gated model needs `hf auth login`. A folder of its files works too."
         ) from error
 
 
@@ -57,12 +57,12 @@ def _reporter(on_progress: OnProgress) -> Any:
     """The hub tells of its progress only to a progress bar, so this is one that draws nothing."""
     from tqdm import tqdm
 
-    class Reporter(tqdm):  # type: ignore[misc]
+    class Reporter(tqdm):  # type: ignore[type-arg]
         def __init__(self, **options: Any) -> None:
             super().__init__(total=options["total"], initial=options["initial"], disable=True)
 
-        def update(self, more: int = 1) -> None:
-            self.n += more
-            on_progress(Progress("download", self.n, self.total or self.n))
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            on_progress(Progress("download", int(self.n), int(self.total or self.n)))
 
     return Reporter

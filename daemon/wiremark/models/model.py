@@ -5,7 +5,8 @@ import gc
 import platform
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from wiremark.models import library
 from wiremark.models.batcher import Batcher
 from wiremark.models.chat import Messages, chat_ids
 from wiremark.models.library import Manifest
-from wiremark.models.network import CHUNK, Cache, Logits
+from wiremark.models.network import CHUNK, Cache, Logits, Network
 from wiremark.models.placement import SETTING, place, setting
 from wiremark.models.predictions import Predictions, summarise
 from wiremark.models.progress import OnProgress, silently
+from wiremark.models.providers import CPU
 from wiremark.models.tokenizer import load_tokenizer
 
 # A long text is scored in windows, so that time grows in line with its length.
@@ -42,6 +44,13 @@ class Model:
         self.width = min(manifest.architecture.vocab_size, len(self.tokenizer.pieces))
         self.batcher = Batcher(self.network)
 
+    @cached_property
+    def branching_batcher(self) -> Batcher:
+        """For replies that fork at every step. A GPU's cache would travel to and fro each time."""
+        if self.network.provider is CPU:
+            return self.batcher
+        return Batcher(Network(self.manifest, CPU))
+
     def chat_ids(self, messages: Messages) -> Ints:
         """The ids of a conversation, up to where the model's reply starts."""
         return chat_ids(self.manifest, self.tokenizer, messages)
@@ -59,7 +68,7 @@ class Model:
         parts = [summarise(*scored, temperature, top) for scored in self._score(ids, start)]
         return Predictions(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
-    def _score(self, ids: Ints | Sequence[int], start: int) -> Iterator[tuple[Logits, Ints]]:
+    def _score(self, ids: Ints, start: int) -> Iterator[tuple[Logits, Ints]]:
         """Chunks of logits, each with the tokens that came in those places."""
         if start < 1:
             raise InputError("The first token has nothing before it. Start from 1 or later.")

@@ -1,13 +1,12 @@
 """A model's graph, loaded on a processor, and the attention cache that it runs over."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wiremark.models.architecture import Architecture
+from wiremark.models import library
 from wiremark.models.providers import Provider
 
 Logits = NDArray[np.float32]
@@ -19,9 +18,10 @@ _CAPACITY_STEP = 256
 class Network:
     """Any number of threads may run it at once, each with a Cache of its own."""
 
-    def __init__(self, folder: Path, shape: Architecture, provider: Provider) -> None:
+    def __init__(self, manifest: library.Manifest, provider: Provider) -> None:
+        shape = manifest.architecture
         self.shape, self.provider = shape, provider
-        self.session = provider.session(folder)
+        self.session = provider.session(library.folder(manifest.model))
         numbers = 2 * shape.num_hidden_layers * shape.num_key_value_heads * shape.head_dim
         self.token_bytes = numbers * np.dtype(provider.precision).itemsize  # in the cache
 

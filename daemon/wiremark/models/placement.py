@@ -41,7 +41,7 @@ class Placement:
 
 
 def place(manifest: Manifest) -> Placement:
-    passed_over = []
+    passed_over: list[str] = []
     for provider in _CANDIDATES[setting()]:
         try:
             provider.require()
@@ -55,7 +55,7 @@ def place(manifest: Manifest) -> Placement:
             worth_saying = True
         if worth_saying:
             logging.getLogger(__name__).warning(passed_over[-1])
-    return Placement(_network(manifest, CPU), passed_over)
+    return Placement(Network(manifest, CPU), passed_over)
 
 
 def setting() -> str:
@@ -65,12 +65,8 @@ def setting() -> str:
     return chosen
 
 
-def _network(manifest: Manifest, provider: Provider) -> Network:
-    return Network(library.folder(manifest.model), manifest.architecture, provider)
-
-
 def _tested(manifest: Manifest, provider: Provider) -> Network:
-    network = _network(manifest, provider)
+    network = Network(manifest, provider)
     logits, seconds = _probe(network, manifest)
     expected, cpu_seconds = _expected(manifest)
     error = (logits - expected).std(axis=1) / expected.std(axis=1)
@@ -85,7 +81,7 @@ def _expected(manifest: Manifest) -> tuple[Logits, float]:
     """The CPU's answers and time, worked out once for each export."""
     path = library.folder(manifest.model) / "probe.npz"
     if not path.exists():
-        logits, seconds = _probe(_network(manifest, CPU), manifest)
+        logits, seconds = _probe(Network(manifest, CPU), manifest)
         np.savez(content := io.BytesIO(), logits=logits, seconds=seconds)
         home.write_atomically(path, content.getvalue())
     with np.load(path) as saved:

@@ -19,7 +19,7 @@ Matrix = NDArray[np.float32]
 
 _BLOCKS = (128, 64, 32, 16)
 _ROWS_AT_ONCE = 4 * _BLOCKS[0]
-_ROTATION = reduce(np.kron, [np.array([[1, 1], [1, -1]]) / 2**0.5] * 7).astype(np.float32)
+_ROTATION: Matrix = reduce(np.kron, [np.array([[1, 1], [1, -1]]) / 2**0.5] * 7).astype(np.float32)
 
 
 def turned_width(width: int) -> int:
