@@ -12,10 +12,10 @@ from wiremark.draft.drafter import Request
 MODEL = "HuggingFaceTB/SmolLM2-{}-Instruct"
 FOLDER = Path("build/drafts")
 
-_SUBJECTS = """the Panama Canal; honeybees; mobile phones in class; the invention of writing; Macbeth;
-desert animals; minimum wage; the Vikings; plastic in the oceans; chess; antibiotics; street art;
-the Olympic Games; wind power; courage; the Renaissance; glaciers; online privacy; zoos; the
-telephone; farming; Mars; childhood memories; advertising"""
+_SUBJECTS = """the Panama Canal; honeybees; mobile phones in class; the invention of writing;
+Macbeth; desert animals; minimum wage; the Vikings; plastic in the oceans; chess; antibiotics;
+street art; the Olympic Games; wind power; courage; the Renaissance; glaciers; online privacy;
+zoos; the telephone; farming; Mars; childhood memories; advertising"""
 _FORMS = [
     "Write a 500-word essay on {}.",
     "Tell a long story in which {} plays a part.",

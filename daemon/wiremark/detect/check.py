@@ -27,7 +27,7 @@ class Check:
     """A `quick` one only notes whether it wants the assistant."""
 
     def __init__(self, text: str, prompt: str | None, model: str | None, quick: bool) -> None:
-        _refuse_unusable(text)
+        refuse_unusable(text)
         self.cleaned, self.model, self.wants_assistant = clean(text), model, False
         self._view, self._quick = self.cleaned.views[-1], quick
         self._prompt = prompt.strip() if prompt else None
@@ -83,7 +83,7 @@ class Check:
         return trials
 
 
-def _refuse_unusable(text: str) -> None:
+def refuse_unusable(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"The text is over {MAX_CHARACTERS:,} characters. Check it in parts.")
     if not text or text.isspace():

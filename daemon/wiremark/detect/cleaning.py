@@ -12,16 +12,18 @@ from itertools import pairwise
 
 import regex
 
-from wiremark.detect.disguises import hidden_characters, look_alikes
+from wiremark.detect.disguises import MAY_DISGUISE, hidden_characters, look_alikes
 from wiremark.detect.report import Oddity
 from wiremark.detect.view import Edit, View
 
+_USUAL = bytes(range(32, 127)) + b"\n"
 _LINE_ENDS = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 _TYPESET = regex.compile(
     r"[\p{Zs}--[ \u3000]]|[\ufb00-\ufb06\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d7ff]"
     r"|\p{Latin}[\u0300-\u036f]{1,4}",
     regex.VERSION1,
 )
+_ACCENT = re.compile("[\u0300-\u036f]")
 _STRAIGHT = dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"')
 _STRAIGHT |= {"…": "...", "\u2010": "-", "\u2011": "-"}
 _CURLY = re.compile(f"[{''.join(_STRAIGHT)}]")
@@ -39,10 +41,13 @@ class Cleaned:
 
 def clean(text: str) -> Cleaned:
     view, oddities = View(text), []
-    if not text.isascii():
+    # Searching the few unusual characters for each kind of trouble spares searching the text.
+    unusual = text.encode().translate(None, _USUAL).decode()
+    if MAY_DISGUISE.search(unusual):
         view, oddities = _undisguised(view)
+    if _TYPESET.search(unusual) or _ACCENT.search(unusual):
         view = _replaced(view, _TYPESET, lambda letters: unicodedata.normalize("NFKC", letters))
-    if not view.text.isascii() or any(end in text for end in "\r\v\f"):
+    if _LINE_ENDS.search(unusual):
         view = _replaced(view, _LINE_ENDS, lambda _: "\n")
     view = _stripped(view)
     reflowed = _reflowed(view)
@@ -83,7 +88,7 @@ def _reflowed(view: View) -> View:
         view = _replaced(view, _CURLY, _STRAIGHT.__getitem__)
     if "  " in view.text or "\t" in view.text:
         view = _replaced(view, _WIDE_GAP, lambda _: " ")
-    return view.edited(_line_breaks(view.text))
+    return view.edited(_line_breaks(view.text)) if "\n" in view.text else view
 
 
 def _line_breaks(text: str) -> Iterator[Edit]:

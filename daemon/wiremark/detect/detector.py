@@ -12,6 +12,7 @@ from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
 from wiremark.errors import InputError, UnavailableError
 from wiremark.keys.key import Key
 from wiremark.marks.scheme import Marks
+from wiremark.models.tokenizer import return_freed_memory
 
 __all__ = ["DEFAULT_ASSISTANT", "MAX_CHARACTERS", "Detector"]
 
@@ -72,7 +73,7 @@ class Detector:
         return report_on(trials, circumstances)
 
     def judge(self, text: str) -> Judgement:
-        """The verdict of `check` without the rest of its report, for many texts."""
+        """The verdict of `check` without the rest of its report."""
         return judge(Check(text, None, self._assistant_name(), False).trials(self.keys, ())[0])
 
     def warm_up(self) -> None:
@@ -83,6 +84,7 @@ class Detector:
         for trial in check.trials(self.keys, ())[0]:
             if isinstance(trial.reading, Marks) and (assistant := check.assistant):
                 assisted.weighed_whole(trial, assistant)
+        return_freed_memory()
 
     def _assistant_name(self) -> str | None:
         return default_assistant() if self._assistant is ... else self._assistant

@@ -49,6 +49,7 @@ _TO_LATIN = str.maketrans(_CYRILLIC + _OTHER, _CYRILLIC_AS_LATIN + _OTHER_AS_LAT
 _TO_CYRILLIC = str.maketrans("aeopcyxABEKMHOPCTX", "аеорсухАВЕКМНОРСТХ")
 _FOREIGN = r"[\p{Cyrillic}\p{Greek}\p{Armenian}]"
 _HAS_FOREIGN = regex.compile(_FOREIGN)
+MAY_DISGUISE = regex.compile(f"{_INVISIBLE.pattern}|{_FOREIGN}")
 _WORD = regex.compile(r"\p{L}+")
 _ALL_LATIN = regex.compile(r"\p{Latin}+")
 _ALL_CYRILLIC = regex.compile(r"\p{Cyrillic}+")

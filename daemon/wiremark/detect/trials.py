@@ -14,9 +14,10 @@ from wiremark.detect.report import FOUND, NotChecked
 from wiremark.detect.view import View
 from wiremark.errors import UnavailableError, WiremarkError
 from wiremark.keys.key import Key
+from wiremark.keys.well_known import vocabulary as well_known_vocabulary
 from wiremark.marks.arrays import Floats
-from wiremark.marks.scheme import Foresight, Marks, Outcome, Tokens
-from wiremark.models.tokenizer import Tokenizer, load_tokenizer
+from wiremark.marks.scheme import Foresight, Marks, Outcome, Tokens, Vocabulary
+from wiremark.models.tokenizer import load_tokenizer
 
 _WELL_KNOWN_SHARE = 0.1
 # Where a key's far tail cannot be vouched for, its p-value stops here, well short of `found`.
@@ -72,7 +73,7 @@ def run_trials(
     """Every reading that can be had, weighed by keys alone, and the keys that gave none."""
 
     @cache
-    def tokenised(number: int, tokenizer: Tokenizer | None) -> Tokens:
+    def tokenised(number: int, tokenizer: Vocabulary | None) -> Tokens:
         view = views[number]
         ranges = [(view.from_given(start), view.from_given(end)) for start, end in left_out]
         if tokenizer is None:
@@ -80,7 +81,7 @@ def run_trials(
         tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=_embed)
         return replace(tokens, foresee=foresee and partial(foresee, view, tokens))
 
-    def tried(key: Key, number: int, tokenizer: Tokenizer | None) -> Trial:
+    def tried(key: Key, number: int, tokenizer: Vocabulary | None) -> Trial:
         tokens = tokenised(number, tokenizer)
         reading, share = key.mark.read(tokens), 1.0
         if isinstance(reading, Marks):
@@ -97,7 +98,7 @@ def run_trials(
             if well_known and subject in not_checked:
                 continue
             try:
-                tokenizer = None if name is None else load_tokenizer(name, download=not well_known)
+                tokenizer = None if name is None else vocabulary_of(key, name)
                 # Well-known keys are many, so they make do with the most cleaned view.
                 numbers = range(len(views) - 1 if well_known else 0, len(views))
                 trials += [tried(key, number, tokenizer) for number in numbers]
@@ -106,6 +107,10 @@ def run_trials(
     if not trials:
         raise UnavailableError(f"No key could be tried. {next(iter(not_checked.values()))}")
     return _budgeted(trials), [NotChecked(*entry) for entry in not_checked.items()]
+
+
+def vocabulary_of(key: Key, name: str) -> Vocabulary:
+    return well_known_vocabulary(name) if key.origin == "well_known" else load_tokenizer(name)
 
 
 def _embed(texts: Sequence[str]) -> Floats:

@@ -104,7 +104,7 @@ class Tournament:
     def choose(self, values: Words, probs: Floats, rng: np.random.Generator) -> int:
         for layer in range(self.depth):
             bits = (values >> np.uint64(layer) & np.uint64(1)).astype(np.float64)
-            probs = probs * np.maximum(1 + bits - bits @ probs, 0)
+            probs = probs * np.maximum(1 + bits - np.sum(bits * probs), 0)
         return draw(probs, rng)
 
 

@@ -8,6 +8,7 @@ from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.jit import compiled
 
 KEY_BYTES = 16
+_LANES = 256
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 Word = np.uint64
@@ -35,26 +36,37 @@ def _absorb(a: Word, b: Word, c: Word, d: Word, word: Word) -> SipState:
 
 
 @compiled
+def _finish(a: Word, b: Word, c: Word, d: Word) -> Word:
+    a, b, c, d = _absorb(a, b, c ^ np.uint64(0xFF), d, np.uint64(0))
+    a, b, c, d = _absorb(a, b, c, d, np.uint64(0))
+    return a ^ b ^ c ^ d
+
+
+@compiled
 def _siphash_rows(low: Word, high: Word, rows: Ints) -> Words:
     count, width = rows.shape
     hashes = np.empty(count, np.uint64)
-    for row in range(count):
-        a, b = low ^ np.uint64(0x736F6D6570736575), high ^ np.uint64(0x646F72616E646F6D)
-        c, d = low ^ np.uint64(0x6C7967656E657261), high ^ np.uint64(0x7465646279746573)
-        for column in range(width):
-            a, b, c, d = _absorb(a, b, c, d, np.uint64(rows[row, column]))
-        a, b, c, d = _absorb(a, b, c, d, np.uint64(8 * width) << np.uint64(56))
-        c ^= np.uint64(0xFF)
-        for _ in range(4):
-            a, b, c, d = _sip_round(a, b, c, d)
-        hashes[row] = a ^ b ^ c ^ d
+    a, b, c, d, words = [np.empty(_LANES, np.uint64) for _ in range(5)]
+    # Many rows advance in step, which the compiler turns into vector instructions.
+    for first in range(0, count, _LANES):
+        lanes = min(_LANES, count - first)
+        a[:], b[:] = low ^ np.uint64(0x736F6D6570736575), high ^ np.uint64(0x646F72616E646F6D)
+        c[:], d[:] = low ^ np.uint64(0x6C7967656E657261), high ^ np.uint64(0x7465646279746573)
+        for column in range(width + 1):
+            for i in range(lanes):
+                words[i] = rows[first + i, column] if column < width else 8 * width << 56
+            for i in range(lanes):
+                a[i], b[i], c[i], d[i] = _absorb(a[i], b[i], c[i], d[i], words[i])
+        for i in range(lanes):
+            words[i] = _finish(a[i], b[i], c[i], d[i])
+        hashes[first : first + lanes] = words[:lanes]
     return hashes
 
 
 def siphash(key: bytes, rows: Ints) -> Words:
     """SipHash-2-4 of each row [n, width], read as little-endian 64-bit words."""
     low, high = np.frombuffer(key, "<u8")
-    return _siphash_rows(low, high, np.array(rows, np.int64, order="C"))
+    return _siphash_rows(low, high, rows)
 
 
 @compiled

@@ -69,6 +69,7 @@ class Tokens:
     # Runs the assistant, which is slow. None in a check with keys alone.
     foresee: Callable[[], Foresight] | None = None
     embed: Embed = no_embedder
+    rows: Ints | None = None  # [n]: which text each token is from, where many lie end to end
 
     @cached_property
     def bounds(self) -> Ints:

@@ -116,7 +116,13 @@ class WindowScheme(Scheme):
         levels = np.zeros(len(tokens.ids), np.int64)
         levels[width:] = self.family.levels(self.source.values(seeds, scored))
         counted = np.zeros(len(tokens.ids), np.bool_)
-        counted[width:] = first_uses(self.identities(seeds, scored))
+        identities = self.identities(seeds, scored)
+        if tokens.rows is None:
+            counted[width:] = first_uses(identities)
+        else:
+            rows = tokens.rows[width:]
+            counted[width:] = first_uses(keyed_words(identities, rows))
+            counted[width:] &= rows == tokens.rows[: len(rows)]
         return Marks(
             levels,
             counted,

@@ -23,7 +23,7 @@ from wiremark.errors import UnavailableError
 from wiremark.marks.arrays import Ints
 from wiremark.marks.jit import compiled
 from wiremark.models import hub
-from wiremark.models.tokenizer import _BYTE_OF_LETTER, _code_points_before
+from wiremark.models.tokenizer import BYTE_OF_LETTER, code_points_before
 
 Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
@@ -68,7 +68,7 @@ class PackedTokenizer:
     def bounds(self, text: str, ids: Ints) -> Ints:
         starts = self._packed.spelling_starts
         ends = np.append(0, np.cumsum(starts[ids + 1] - starts[ids]))
-        return _code_points_before(text.encode()).take(ends)
+        return code_points_before(text.encode()).take(ends)
 
 
 @cache
@@ -98,7 +98,7 @@ def _pack(source: Path) -> Packed:
         merges = np.fromiter(rows, (np.int32, 4)).T
         pieces = [b""] * (max(ids.values()) + 1)
         for token, number in ids.items():
-            pieces[number] = token.translate(_BYTE_OF_LETTER).encode("latin-1", "replace")
+            pieces[number] = token.translate(BYTE_OF_LETTER).encode("latin-1", "replace")
         single = {piece[0]: number for number, piece in enumerate(pieces) if len(piece) == 1}
         byte_ids = [single[byte] for byte in range(256)]
     except (ValueError, LookupError, TypeError) as error:

@@ -5,8 +5,8 @@ import hashlib
 import platform
 import re
 import threading
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ DEFAULT_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # Byte-level vocabularies write each unprintable byte as a letter from U+0100 up.
 _PRINTABLE = {*range(33, 127), *range(161, 173), *range(174, 256)}
-_BYTE_OF_LETTER = dict(enumerate(sorted(set(range(256)) - _PRINTABLE), start=256))
+BYTE_OF_LETTER = dict(enumerate(sorted(set(range(256)) - _PRINTABLE), start=256))
 _BYTE_FALLBACK = re.compile("<0x([0-9A-F]{2})>")
 _loading = threading.Lock()
 
@@ -30,34 +30,36 @@ class Tokenizer:
     """Encodes without adding special tokens, padding or truncation."""
 
     def __init__(self, path: Path, byte_level: bool) -> None:
-        self._path, self._byte_level = path, byte_level
-        self._library, self._encode_plain = self._prepare(specials_are_text=True)
-        self.size: int = self._library.get_vocab_size()
-
-    def _prepare(self, *, specials_are_text: bool) -> tuple[Any, Callable[[str], Ints]]:
-        library: Any = tokenizers.Tokenizer.from_file(str(self._path))
-        if hasattr(library, "compile"):
+        self._byte_level = byte_level
+        library: Any = tokenizers.Tokenizer.from_file(str(path))
+        self._compiled = hasattr(library, "compile")  # from tokenizers 1.0
+        if self._compiled:
             library.padding = library.truncation = None
             library = library.compile()
-            options = {"add_special_tokens": False, "encode_special_tokens": specials_are_text}
-            return library, lambda text: np.from_dlpack(library.encode(text, **options).ids_dlpack)
-        library.no_padding()
-        library.no_truncation()
-        library.encode_special_tokens = specials_are_text
-        encode = partial(library.encode_batch_fast, add_special_tokens=False)
-        return library, lambda text: np.array(encode([text])[0].ids, np.int64)
+        else:
+            library.no_padding()
+            library.no_truncation()
+        self._library, self._switching = library, threading.Lock()
+        self.size: int = library.get_vocab_size()
 
     def encode(self, text: str) -> Ints:
         """The ids of a user's text, in which `<|im_end|>` is ordinary characters."""
-        return self._encode_plain(text)
+        return self._encode(text, specials_are_text=True)
 
     def encode_template(self, text: str) -> Ints:
         """The ids of a chat template's own text, in which `<|im_end|>` is a control token."""
-        return self._encode_special(text)
+        return self._encode(text, specials_are_text=False)
 
-    @cached_property
-    def _encode_special(self) -> Callable[[str], Ints]:
-        return self._prepare(specials_are_text=False)[1]
+    def _encode(self, text: str, *, specials_are_text: bool) -> Ints:
+        if self._compiled:
+            encoding = self._library.encode(
+                text, add_special_tokens=False, encode_special_tokens=specials_are_text
+            )
+            return np.from_dlpack(encoding.ids_dlpack)
+        with self._switching:
+            self._library.encode_special_tokens = specials_are_text
+            [encoding] = self._library.encode_batch_fast([text], add_special_tokens=False)
+        return np.array(encoding.ids, np.int64)
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._library.decode(list(ids)))
@@ -73,7 +75,7 @@ class Tokenizer:
         pieces = [b""] * (max(vocabulary.values()) + 1)
         for token, token_id in vocabulary.items():
             if self._byte_level:
-                pieces[token_id] = token.translate(_BYTE_OF_LETTER).encode("latin-1", "replace")
+                pieces[token_id] = token.translate(BYTE_OF_LETTER).encode("latin-1", "replace")
             elif byte := _BYTE_FALLBACK.fullmatch(token):
                 pieces[token_id] = bytes.fromhex(byte[1])
             else:
@@ -89,7 +91,7 @@ class Tokenizer:
     def _lengths(self) -> Ints:
         """How many code points begin in each piece."""
         ends = np.cumsum([0, *map(len, self.pieces)])
-        return np.diff(_code_points_before(b"".join(self.pieces))[ends])
+        return np.diff(code_points_before(b"".join(self.pieces))[ends])
 
     def bounds(self, text: str, ids: Ints) -> Ints:
         """[n + 1] code-point offsets: token i is `text[bounds[i]:bounds[i + 1]]`."""
@@ -104,10 +106,10 @@ class Tokenizer:
             start = data.find(piece, ends[-1], ends[-1] + slack + len(piece))
             ends.append(ends[-1] if start < 0 else start + len(piece))
             missed = missed + len(piece) if start < 0 else 0
-        return _code_points_before(data)[ends]
+        return code_points_before(data)[ends]
 
 
-def _code_points_before(data: bytes) -> Ints:
+def code_points_before(data: bytes) -> Ints:
     return np.append(0, np.cumsum(np.frombuffer(data, np.uint8) & 0xC0 != 0x80))
 
 
@@ -136,11 +138,11 @@ def _read(path: Path) -> Tokenizer:
             raise InputError(
                 f"{path} is not a usable tokenizer ({error}). Fetch it again."
             ) from error
-        _return_freed_memory()
+        return_freed_memory()
     return _by_content[digest]
 
 
-def _return_freed_memory() -> None:
+def return_freed_memory() -> None:
     """Parsing takes several times what a tokenizer keeps, and glibc would hold on to it."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,81 @@
+"""Setting aside, many at a time, the texts that are plainly unmarked.
+
+One text's check is mostly the cost of calling numpy. Here texts are laid end to end and read
+together. A text is set aside only if it comes nowhere near a match, so this can only lose one.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from wiremark.detect import bias
+from wiremark.detect.cleaning import clean
+from wiremark.detect.evidence import nats_when_fully_marked, uninformed_table
+from wiremark.detect.report import FOUND
+from wiremark.detect.trials import vocabulary_of
+from wiremark.errors import WiremarkError
+from wiremark.keys.key import Key
+from wiremark.marks.arrays import Bools, Floats, Ints
+from wiremark.marks.jit import compiled
+from wiremark.marks.passages import log_mean_ratio
+from wiremark.marks.scheme import Marks, Tokens, Vocabulary
+from wiremark.marks.window import WindowScheme
+
+# `weak` takes z above 3 or a search's ratio above 2,500, and ten times the rarity if well known.
+_PLAIN_Z = {"own": 2.5, "imported": 2.5, "well_known": 3.0}
+_PLAIN_RATIO = math.log(1000)
+_PLAINLY_LONG_ENOUGH = -2 * math.log(FOUND)
+
+
+def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
+    """True for each text whose verdict by keys alone is `none` beyond doubt."""
+    if not all(isinstance(key.mark, WindowScheme) for key in keys):
+        return np.zeros(len(texts), np.bool_)
+    cleaned = [[view.text for view in clean(text).views] for text in texts]
+    owners = np.repeat(np.arange(len(texts)), [len(views) for views in cleaned])
+
+    @cache
+    def laid_out(vocabulary: Vocabulary) -> tuple[Tokens, Ints]:
+        encoded = [vocabulary.encode(view) for views in cleaned for view in views]
+        lengths = [len(ids) for ids in encoded]
+        rows = np.repeat(np.arange(len(encoded)), lengths)
+        return Tokens("", np.concatenate(encoded), vocabulary, rows=rows), np.cumsum([0, *lengths])
+
+    hopeful, long_enough = np.zeros((2, len(texts)), np.bool_)
+    only_well_known = all(key.origin == "well_known" for key in keys)
+    for key in keys:
+        for name in key.tokenizers:
+            try:
+                tokens, edges = laid_out(vocabulary_of(key, name))
+                marks = key.mark.read(tokens)
+            except WiremarkError:
+                continue  # as a check goes on without this key
+            if not isinstance(marks, Marks):
+                return np.zeros(len(texts), np.bool_)
+            counts, z, searches = _statistics(bias.without_common_words(marks, tokens), edges)
+            hopeful[owners[(z > _PLAIN_Z[key.origin]) | (searches > _PLAIN_RATIO)]] = True
+            if only_well_known or key.origin != "well_known":
+                most = counts * nats_when_fully_marked(marks.law)
+                long_enough[owners[most > _PLAINLY_LONG_ENOUGH]] = True
+    return long_enough & ~hopeful
+
+
+def _statistics(marks: Marks, edges: Ints) -> tuple[Floats, Floats, Floats]:
+    """For each text: the tokens counted, the sum's z, and the search's log ratio."""
+    ratios = uninformed_table(marks.law).ratios[0]
+    mean = marks.law.null @ ratios
+    variance = marks.law.null @ (ratios - mean) ** 2
+    counts, sums, searches = _by_text(ratios, marks.levels, marks.counted, edges)
+    return counts, (sums - counts * mean) / np.sqrt(np.maximum(counts, 1) * variance), searches
+
+
+@compiled
+def _by_text(ratios: Floats, levels: Ints, counted: Bools, edges: Ints) -> Floats:
+    results = np.zeros((3, len(edges) - 1))
+    for text in range(len(edges) - 1):
+        part = slice(edges[text], edges[text + 1])
+        own = ratios[levels[part]] * counted[part]
+        results[:, text] = float(counted[part].sum()), own.sum(), log_mean_ratio(own)
+    return results

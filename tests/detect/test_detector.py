@@ -1,0 +1,187 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from tests.benchmarks.fresh_drafts import seeded_key
+from tests.disguises import DISGUISES
+from tests.engines.recorded import ROWS, key_of
+from tests.support import MODEL, STORY, drafted, human_prose
+from wiremark import Detector, InputError, Key, UnavailableError
+from wiremark.detect import assisted, check, default_assistant, wording
+from wiremark.detect.trials import run_trials
+
+KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
+ALONE = Detector([KEY], assistant=None)
+
+
+@pytest.fixture(scope="module")
+def marked():
+    return drafted(KEY, seed=0).text
+
+
+def test_the_four_verdicts(marked):
+    found = ALONE.check(marked)
+    assert (found.verdict, found.key) == ("found", KEY.name)
+    assert [(span.start, span.end) for span in found.spans] == [(0, len(marked.rstrip()))]
+    assert ALONE.check(human_prose()).verdict == "none"
+    assert Detector([OTHER], None).check(marked).verdict == "none"
+    growing = [ALONE.check(marked[:end]).verdict for end in range(10, len(marked), 4)]
+    assert growing[0] == "too_short"
+    assert "weak" in growing
+
+
+def test_no_watermark_is_never_a_clearance():
+    report = ALONE.check(human_prose())
+    assert report.explanation == [wording.NOT_A_CLEARANCE, wording.UNREADABLE_MARKS]
+    assert (report.key, report.spans) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("p_value", "words"),
+    [(2.3e-8, "about once in 40 million"), (1e-3, "about once in 1,000"), (0.0, "less than once")],
+)
+def test_rarity_is_never_overstated(p_value, words):
+    assert wording.once_in(p_value).startswith(words)
+
+
+def test_every_key_tried_is_paid_for_and_well_known_ones_cost_a_tenth(marked):
+    alone = ALONE.check(marked).p_value
+    others = [seeded_key("gumbel", number) for number in range(1, 10)]
+    assert Detector([KEY, *others], None).check(marked).p_value / alone == pytest.approx(10)
+    known = [replace(key, origin="well_known") for key in others]
+    assert Detector([KEY, *known], None).check(marked).p_value / alone == pytest.approx(1 / 0.9)
+
+
+def test_repeating_a_text_adds_no_evidence(marked):
+    sentence = marked[:90] + " "
+    assert ALONE.check(sentence * 100).scored_tokens <= ALONE.check(sentence * 2).scored_tokens + 1
+
+
+def test_what_is_left_out_counts_for_nothing(marked):
+    text = f"😀\r\n{marked}\r\n{human_prose()}"
+    assert ALONE.check(text).verdict == "found"
+    assert ALONE.check(text, left_out=[(3, 3 + len(marked))]).verdict == "none"
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_disguised_passage_is_found_and_placed_in_the_text_as_given(marked, disguise):
+    change = DISGUISES[disguise]
+    before, passage = change(f"😀 {human_prose(400)}") + "\n\n", change(marked)
+    [span] = ALONE.check(f"{before}{passage}\n\n{change(human_prose(400, 400))}").spans
+    assert span.p_value < 1e-6
+    assert abs(span.start - len(before)) + abs(span.end - len(before + passage)) < len(passage) / 3
+
+
+def test_passages_under_two_keys_are_both_shown_in_a_long_text(marked):
+    green = drafted(OTHER, seed=0).text
+    text = "\n\n".join([human_prose(3000), marked, human_prose(3000, 3000), green])
+    report = Detector([KEY, OTHER], None).check(text)
+    assert [span.key for span in report.spans] == [KEY.name, OTHER.name]
+    assert report.tokens.starts == sorted(report.tokens.starts)
+    for span in report.spans:
+        inside = np.searchsorted(report.tokens.starts, [span.start, span.end])
+        assert sum(report.tokens.scores[slice(*inside)]) > 20
+
+
+def test_a_verdict_survives_the_edits_that_it_claims_to(marked):
+    report = ALONE.check(marked)
+    tokens = report.tokens
+    strongest = np.argsort(tokens.scores)[-report.edits_survived :]
+    for token in sorted(strongest, reverse=True):
+        marked = f"{marked[: tokens.starts[token]]} um{marked[tokens.ends[token] :]}"
+    assert report.p_value < ALONE.check(marked).p_value <= 1e-6
+
+
+@pytest.mark.parametrize("scheme", ["gumbel", "synthid", "kgw"])
+def test_the_assistant_and_the_prompt_each_add_evidence(scheme):
+    key = seeded_key(scheme, 0)
+    text = drafted(key, seed=0).text
+    detector = Detector([key], MODEL)
+    quick, full = detector.check(text, quick=True), detector.check(text)
+    assert (quick.provisional, quick.assistant) == (True, None)
+    assert (full.provisional, full.assistant) == (False, MODEL)
+    assert (
+        detector.check(text[:400], STORY).p_value < detector.check(text[:400], quick=True).p_value
+    )
+    assert full.p_value < quick.p_value
+
+
+def test_the_assistant_serves_a_key_of_another_tokenizer():
+    rows = [row for row in ROWS if row["watermarked"] and row["producer"] == "tensorrt-llm"]
+    gains = []
+    for row in rows:
+        assert row["tokenizer"] == "distilbert/distilgpt2"
+        detector = Detector([key_of(row)], MODEL)
+        alone, helped = (detector.check(row["text"], quick=quick) for quick in (True, False))
+        gains.append(np.log(helped.p_value) / np.log(alone.p_value))
+    assert np.mean(gains) > 1.05
+
+
+@pytest.mark.parametrize("scheme", ["gumbel", "vllm", "synthid", "kgw"])
+def test_assisted_p_values_on_human_prose_are_uniform_or_larger(scheme):
+    text = check.Check(human_prose(150), None, MODEL, quick=False)
+    keys = [seeded_key(scheme, number) for number in range(300)]
+    trials, _ = run_trials(keys, text.cleaned.views[-1:], (), text.shares, None)
+    evidence = [assisted.weighed_whole(trial, text.assistant).evidence for trial in trials]
+    p_values = np.exp([each.log_p for each in evidence])
+    assert stats.kstest(p_values, "uniform", alternative="greater").pvalue > 1e-3
+    assert np.mean(p_values < 0.4) > 0.2
+    assert stats.kstest([each.z for each in evidence], "norm").pvalue > 1e-3
+
+
+def test_the_assistant_reads_only_around_a_faint_passage_of_a_long_text(marked):
+    detector = Detector([KEY], MODEL)
+    texts = (
+        f"{human_prose(2000)} {marked[:end]} {human_prose(500, 2000)}"
+        for end in range(150, 900, 25)
+    )
+    text = next(text for text in texts if ALONE.check(text).p_value < 0.1)
+    assert ALONE.check(text).verdict != "found"
+    report = detector.check(text)
+    assert report.verdict == "found"
+    assert report.spans[0].start == pytest.approx(len(human_prose(2000)), abs=100)
+
+
+def test_sums_are_called_too_predictable_and_prose_is_not():
+    sums = "\n".join(f"{a} x {b} = {a * b}" for a in range(2, 8) for b in range(1, 11))
+    detector = Detector([KEY], MODEL)
+    report = detector.check(sums)
+    assert (report.verdict, report.too_predictable) == ("none", True)
+    one_word_a_line = "\n\n".join(human_prose(120).split())
+    assert not detector.check(one_word_a_line).too_predictable
+
+
+def test_a_check_does_not_wait_for_the_default_assistant(marked, tmp_path, monkeypatch):
+    monkeypatch.setenv("WIREMARK_CACHE", str(tmp_path))
+    default_assistant._send_for.cache_clear()
+    report = Detector([KEY]).check(marked)
+    assert (report.verdict, report.assistant) == ("found", None)
+    assert default_assistant._send_for().wait() == 0
+    assert Detector([KEY]).check(marked, quick=True).provisional
+
+
+def test_a_key_whose_tokenizer_is_missing_is_listed_and_never_looks_like_none(tmp_path):
+    lost = Key.new("lost", tokenizer=tmp_path)
+    report = Detector([KEY, lost], None).check(human_prose())
+    assert [entry.name for entry in report.not_checked] == ["lost"]
+    with pytest.raises(UnavailableError, match="No key could be tried"):
+        Detector([lost], None).check(human_prose())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "no text"), (" \n", "no text"), ("a\ud83d", "surrogate"), ("a" * 5_000_001, "5,000,000")],
+    ids=["empty", "blank", "surrogate", "oversized"],
+)
+def test_unusable_text_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        ALONE.check(text)
+
+
+@given(st.text("ab .\n\u200b\x04😀о", max_size=30).filter(str.strip))
+def test_any_scrap_of_text_gets_a_verdict(text):
+    assert Detector([KEY, OTHER], MODEL).check(text).verdict == "too_short"
