@@ -1,17 +1,18 @@
 /** The background: it alone holds the daemon's token. Browsers stop it whenever it is idle. */
 
 /** @import { LinkRequest } from "./shared/protocol.js" */
-import { checkText, collect, resumeCheck, startCheck } from "./background/checks.js";
+import { checkText, collect, moveToWindow, startCheck } from "./background/checks.js";
 import { connect, signIn } from "./background/daemon.js";
 import { insertDraft, startDraft, streamDraft } from "./background/drafts.js";
 import { paint, reveal } from "./background/frames.js";
+import { sitesNeeded } from "./background/sites.js";
 import { failureOf } from "./messages.js";
-import { requestAccess } from "./sites.js";
 
 /** One function for each kind of message. Each gets the request, and then the sender's tab. */
 export const handlers = {
   startCheck,
   collect,
+  moveToWindow,
   checkText,
   paint,
   reveal,
@@ -24,6 +25,9 @@ export const handlers = {
     await chrome.tabs.create(await (await connect()).json("/v1/link", { json }));
   },
 };
+
+/** These could reach other tabs, so an overlay, which lives in a web page's process, may not. */
+const FOR_OWN_PAGES = ["startCheck", "signIn"];
 
 chrome.runtime.onInstalled.addListener(async () => {
   await chrome.contextMenus.removeAll();
@@ -41,10 +45,10 @@ chrome.runtime.onInstalled.addListener(async () => {
 
 chrome.contextMenus.onClicked.addListener((click, tab) => act(click.menuItemId, tab, click));
 chrome.commands.onCommand.addListener((command, tab) => act(command, tab));
-chrome.permissions.onAdded.addListener(resumeCheck);
 chrome.runtime.onConnect.addListener((port) => stayAwake(streamDraft(port)));
 
 chrome.runtime.onMessage.addListener(({ kind, request }, sender, respond) => {
+  if (FOR_OWN_PAGES.includes(kind) && sender.origin !== location.origin) return false;
   const handler = handlers[/** @type {keyof typeof handlers} */ (kind)];
   stayAwake(handler(request, Number(sender.tab?.id))).then(
     (value) => respond({ value }),
@@ -61,8 +65,11 @@ chrome.runtime.onMessage.addListener(({ kind, request }, sender, respond) => {
 function act(command, tab, click) {
   const { frameId, frameUrl, selectionText } = click ?? {};
   const place = { tabId: Number(tab?.id), url: tab?.url ?? "", frameId, frameUrl, selectionText };
-  requestAccess(place);
-  (command === "draft" ? startDraft : startCheck)(place);
+  // A browser asks the user only in direct answer to a click or key, so nothing may come first.
+  const origins = sitesNeeded(place);
+  const asking = origins.length > 0 ? [chrome.permissions.request({ origins })] : [];
+  const start = command === "draft" ? startDraft : startCheck;
+  stayAwake(Promise.allSettled(asking).then(() => start(place)));
 }
 
 /**

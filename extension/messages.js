@@ -1,9 +1,13 @@
 /** How panels and pages ask the background for something. */
 
 /** @import { handlers } from "./background.js" */
+/** @import { Place } from "./background/sites.js" */
 
 /** @typedef {typeof handlers} Handlers */
-/** @typedef {"paste" | "permit" | "connect"} Remedy */
+/**
+ * @typedef {{kind: "paste"} | {kind: "connect"}
+ *   | {kind: "permit", origins: string[], place: Place}} Remedy
+ */
 /** @typedef {{message: string, remedy?: Remedy}} Failure */
 
 /** A failure that the user can mend, with the way to mend it. */

@@ -1,11 +1,10 @@
 /** A check, from the user's click to the first report. The panel asks for the final one. */
 
 /** @import { CheckRequest, Report } from "../shared/protocol.js" */
-/** @import { Place } from "../sites.js" */
+/** @import { Place } from "./sites.js" */
 import { Obstacle } from "../messages.js";
-import { sitesNeeded } from "../sites.js";
 import { connect } from "./daemon.js";
-import { openPanel } from "./frames.js";
+import { openPanel, openWindow } from "./frames.js";
 import { gather } from "./sources.js";
 
 /** @type {Map<string, ReturnType<typeof firstLook>>} */
@@ -18,29 +17,24 @@ const begun = new Map();
 export async function startCheck(place) {
   const [id, result] = [crypto.randomUUID(), firstLook(place)];
   begun.set(id, result);
-  chrome.storage.session.set({ lastPlace: { ...place, selectionText: undefined } });
   result.catch(() => {}); // the panel shows the failure, when it collects
   await openPanel(place.tabId, { kind: "check", id });
 }
 
 /**
- * Starts again a check that lacked a permission, once the user has given it.
- * @param {chrome.permissions.Permissions} given
+ * A failure stays here, for a window to collect after the overlay.
+ * @param {{id: string}} request
  */
-export async function resumeCheck({ origins = [] }) {
-  /** @type {{lastPlace?: Place}} */
-  const { lastPlace } = await chrome.storage.session.get("lastPlace");
-  if (lastPlace && sitesNeeded(lastPlace).some((site) => origins.includes(site))) {
-    await startCheck(lastPlace);
-  }
+export async function collect({ id }) {
+  const result = await begun.get(id);
+  begun.delete(id);
+  if (!result) throw new Obstacle("This check has ended. Start it again from the page.");
+  return result;
 }
 
 /** @param {{id: string}} request */
-export async function collect({ id }) {
-  const result = begun.get(id);
-  begun.delete(id);
-  if (!result) throw new Obstacle("This check has ended. Start it again from the page.", "paste");
-  return result;
+export function moveToWindow({ id }) {
+  return openWindow({ kind: "check", id });
 }
 
 /**

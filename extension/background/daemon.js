@@ -18,7 +18,7 @@ export async function connect() {
   const reply = await chrome.runtime.sendNativeMessage(HOST, { kind: "connect" }).catch(() => {
     throw new Obstacle(
       "This browser cannot start wiremark. Run “wiremark” in a terminal, then try again.",
-      "connect",
+      { kind: "connect" },
     );
   });
   if (reply.kind === "failed") throw new Obstacle(reply.message);

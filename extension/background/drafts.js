@@ -1,6 +1,6 @@
 /** Drafting in a text field. */
 
-/** @import { Place } from "../sites.js" */
+/** @import { Place } from "./sites.js" */
 import { failureOf } from "../messages.js";
 import { connect } from "./daemon.js";
 import { inFrames, openPanel } from "./frames.js";

@@ -44,7 +44,11 @@ export async function inFrames({ tabId, frameId }, module, name, ...args) {
 export async function openPanel(tabId, panel) {
   const css = await styles("shared/theme", "shared/verdict", "shared/paint", "panels/panels");
   const [opened] = await inFrames({ tabId, frameId: 0 }, "overlay", "open", panel, css);
-  if (opened) return;
+  if (!opened) await openWindow(panel);
+}
+
+/** @param {Panel} panel */
+export async function openWindow(panel) {
   // Users' text stays out of addresses.
   const plain = panel.kind === "draft" ? { ...panel, field: null } : panel;
   const url = `/screens/window.html#${encodeURIComponent(JSON.stringify(plain))}`;

@@ -1,10 +1,10 @@
 /** Getting the text that the user means: a selection, a field, a page or a document. */
 
 /** @import { FileText } from "../shared/protocol.js" */
-/** @import { Place } from "../sites.js" */
+/** @import { Place } from "./sites.js" */
 /** @import { Part } from "./frames.js" */
 import { Obstacle } from "../messages.js";
-import { googleDocExport, sitesNeeded } from "../sites.js";
+import { googleDocExport, siteOf, sitesNeeded } from "./sites.js";
 import { connect } from "./daemon.js";
 import { inFrames } from "./frames.js";
 
@@ -28,14 +28,12 @@ const UNREAD_FRAME =
  * @returns {Promise<Source>}
  */
 export async function gather(place) {
-  const exported = googleDocExport(place.url);
   const source =
     (await selected(place)) ??
-    (place.selectionText?.trim()
-      ? { text: place.selectionText, name: "Selection", parts: [], caveat: SECOND_HAND }
-      : exported
-        ? await googleDoc(exported, place)
-        : ((await wholePage(place)) ?? (await pdf(place))));
+    secondHand(place) ??
+    (await googleDoc(place)) ??
+    (await wholePage(place)) ??
+    (await pdf(place));
   // A selection's edge can fall inside an emoji.
   return { ...source, text: source.text.toWellFormed() };
 }
@@ -52,6 +50,11 @@ async function selected(place) {
   if (!found) return;
   const { text, name, paintable } = found.value;
   return { text, name, parts: paintable ? [{ frameId: found.frameId, start: 0 }] : [] };
+}
+
+/** @param {Place} place */
+function secondHand({ selectionText: text }) {
+  if (text?.trim()) return { text, name: "Selection", parts: [], caveat: SECOND_HAND };
 }
 
 /**
@@ -72,48 +75,58 @@ async function wholePage({ tabId, frameId }) {
   if (source.text) return { ...source, caveat: unread ? UNREAD_FRAME : undefined };
 }
 
-/**
- * @param {string} url
- * @param {Place} place
- */
-async function googleDoc(url, place) {
-  await requirePermission(place);
-  const file = await download(url, "text/plain");
+/** @param {Place} place */
+async function googleDoc(place) {
+  const url = googleDocExport(place.url);
+  if (!url) return;
+  await requirePermission(sitesNeeded(place), place);
+  const file = await download(url, /^text\/plain/);
   if (file) return asSource(file, "document.txt", "Google Doc");
   throw new Obstacle(
     "Google would not export this document. You may be signed out, or its owner may have " +
       "turned downloading off.",
-    "paste",
-  );
-}
-
-/** @param {Place} place */
-async function pdf(place) {
-  await requirePermission(place);
-  const file = await download(place.frameUrl ?? place.url, "application/pdf");
-  if (file) return asSource(file, "document.pdf", "PDF");
-  throw new Obstacle("wiremark cannot read any text on this page.", "paste");
-}
-
-/** @param {Place} place */
-async function requirePermission(place) {
-  const origins = sitesNeeded(place);
-  if (await chrome.permissions.contains({ origins })) return;
-  throw new Obstacle(
-    `To read this text, wiremark needs access to ${new URL(origins[0]).hostname}. ` +
-      "Allow that when the browser asks, and the check goes on.",
-    "permit",
+    { kind: "paste" },
   );
 }
 
 /**
- * The file, as the user would get it; null if something else comes, such as a sign-in page.
+ * A page that gave no text may be the browser's PDF viewer.
+ * @param {Place} place
+ */
+async function pdf(place) {
+  const url = place.frameUrl ?? place.url;
+  await requirePermission(sitesNeeded(place), place);
+  const file = await download(url, /^application\/(pdf|octet-stream)/);
+  if (file) return asSource(file, "document.pdf", "PDF");
+  // Firefox's one-click access does not reach to downloads.
+  if (file === undefined) await requirePermission(siteOf(url), place);
+  throw new Obstacle("wiremark cannot read any text on this page.", { kind: "paste" });
+}
+
+/**
+ * @param {string[]} origins
+ * @param {Place} place
+ */
+async function requirePermission(origins, place) {
+  if (await chrome.permissions.contains({ origins })) return;
+  throw new Obstacle(
+    `To read this text, wiremark needs access to ${new URL(origins[0]).hostname}. It reads ` +
+      "there only when you ask for a check, and the text stays on this computer.",
+    { kind: "permit", origins, place },
+  );
+}
+
+/**
+ * The file, as the user would get it.
  * @param {string} url
- * @param {string} type
+ * @param {RegExp} type
+ * @returns {Promise<Blob | null | undefined>} null if something else came, such as a sign-in
+ *   page, and undefined if nothing did
  */
 async function download(url, type) {
-  const response = await fetch(url, { credentials: "include" }).catch(() => null);
-  return response?.ok && response.headers.get("Content-Type")?.startsWith(type)
+  const response = await fetch(url, { credentials: "include" }).catch(() => undefined);
+  if (!response) return;
+  return response.ok && type.test(response.headers.get("Content-Type") ?? "")
     ? response.blob()
     : null;
 }

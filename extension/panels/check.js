@@ -3,7 +3,7 @@
 /** @import { Report } from "../shared/protocol.js" */
 /** @import { Source } from "../background/sources.js" */
 /** @import { Frame } from "./panel.js" */
-import { ask } from "../messages.js";
+import { ask, failureOf } from "../messages.js";
 import { countWords, el } from "../shared/dom.js";
 import { paintRuns } from "../shared/paint.js";
 import {
@@ -19,7 +19,7 @@ import { renderFailure } from "./failure.js";
  * @param {Frame} frame
  * @param {string} id of a check that the background has begun
  */
-export async function showCheck({ body, signal, focus }, id) {
+export async function showCheck({ body, signal, close, focus }, id) {
   const patience = el("small", { className: "late" }, "Starting up can take a little while.");
   const view = el("div", {}, renderWaiting("Checking…"), patience);
   const announcer = el("p", { className: "visually-hidden", role: "status" });
@@ -45,6 +45,9 @@ export async function showCheck({ body, signal, focus }, id) {
     signal.onabort = () => ask("paint", { parts: source.parts, runs: [] });
     if (report.provisional) show(source, await ask("checkText", { text: source.text }));
   } catch (error) {
+    if (failureOf(error).remedy?.kind === "permit" && !chrome.permissions) {
+      return ask("moveToWindow", { id }).then(close);
+    }
     view.replaceChildren(renderFailure(error, "Could not check"));
   }
 }

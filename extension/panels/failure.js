@@ -1,5 +1,6 @@
 /** A failure, with a button for the way round it. */
 
+/** @import { Remedy } from "../messages.js" */
 import { ask, failureOf } from "../messages.js";
 import { el } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
@@ -11,13 +12,15 @@ import { renderProblem } from "../shared/verdict.js";
  */
 export function renderFailure(error, headline) {
   const { message, remedy } = failureOf(error);
-  const view = renderProblem(message, remedy === "permit" ? "Permission needed" : headline);
-  if (!remedy) return view;
-  const button =
-    remedy === "connect"
+  const view = renderProblem(message, remedy?.kind === "permit" ? "Permission needed" : headline);
+  const buttons = [
+    remedy?.kind === "permit" &&
+      el("button", { className: "primary", onclick: () => permit(remedy) }, "Allow…"),
+    remedy?.kind === "connect"
       ? el("button", { onclick: () => ask("openOptions", undefined) }, "Help with connecting")
-      : el("button", { onclick: paste }, icon("upload"), "Paste or upload instead");
-  view.lastElementChild?.append(button);
+      : el("button", { onclick: paste }, icon("upload"), "Paste or upload instead"),
+  ];
+  if (remedy) view.lastElementChild?.append(el("div", { className: "row" }, ...buttons));
   return view;
 
   function paste() {
@@ -25,4 +28,14 @@ export function renderFailure(error, headline) {
       view.replaceWith(renderFailure(error, "Could not open wiremark"));
     });
   }
+}
+
+/**
+ * Only the extension's own window may ask for a permission.
+ * @param {Extract<Remedy, {kind: "permit"}>} remedy
+ */
+async function permit({ origins, place }) {
+  if (!(await chrome.permissions.request({ origins }))) return;
+  await ask("startCheck", place);
+  window.close();
 }

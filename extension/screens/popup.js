@@ -1,11 +1,11 @@
 /** The toolbar button's menu. Opening it starts the daemon. */
 
 /** @import { IconName } from "../shared/icons.js" */
+/** @import { LinkRequest } from "../shared/protocol.js" */
 import { ask } from "../messages.js";
 import { renderFailure } from "../panels/failure.js";
 import { el } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { requestAccess } from "../sites.js";
 
 const [state, choices, problem] = ["state", "choices", "problem"].map(
   (id) => /** @type {HTMLElement} */ (document.getElementById(id)),
@@ -18,44 +18,35 @@ ask("status", undefined).then(
   },
 );
 
-const [[tab], commands] = await Promise.all([
-  chrome.tabs.query({ active: true, currentWindow: true }),
-  chrome.commands.getAll(),
-]);
-const place = { tabId: Number(tab.id), url: tab.url ?? "" };
-const shortcut = commands.find((command) => command.name === "check")?.shortcut;
-
+const check = choice("check", "Check for watermark", "The selection, or else the page", async () => {
+  const [tab] = await chrome.tabs.query({ active: true, currentWindow: true });
+  await ask("startCheck", { tabId: Number(tab.id), url: tab.url ?? "" });
+});
 choices.append(
-  choice("check", "Check for watermark", `The selection, or else the page`, shortcut, () =>
-    Promise.all([requestAccess(place), ask("startCheck", place)]),
-  ),
-  choice("open", "Open wiremark", "Paste a text, or choose a file", null, () =>
-    ask("openApp", { page: "check" }),
-  ),
-  choice("class", "Check a class", "A whole download of submissions", null, () =>
-    ask("openApp", { page: "class" }),
-  ),
-  choice("draft", "Draft with watermark", "Write with a model on this computer", null, () =>
-    ask("openApp", { page: "draft" }),
-  ),
+  check,
+  choice("open", "Open wiremark", "Paste a text, or choose a file", opener("check")),
+  choice("class", "Check a class", "A whole download of submissions", opener("class")),
+  choice("draft", "Draft with watermark", "Write with a model on this computer", opener("draft")),
 );
-choices.querySelector("button")?.focus();
+check.focus();
+chrome.commands.getAll().then((commands) => {
+  check.append(el("kbd", {}, commands.find((command) => command.name === "check")?.shortcut));
+});
 
 /**
  * @param {IconName} picture
  * @param {string} label
  * @param {string} detail
- * @param {string | null | undefined} keys
  * @param {() => Promise<unknown>} action
  */
-function choice(picture, label, detail, keys, action) {
-  return el(
-    "button",
-    { onclick: () => action().then(() => window.close(), showFailure) },
-    icon(picture),
-    el("span", {}, label, el("small", {}, detail)),
-    keys && el("kbd", {}, keys),
-  );
+function choice(picture, label, detail, action) {
+  const onclick = () => action().then(() => window.close(), showFailure);
+  return el("button", { onclick }, icon(picture), el("span", {}, label, el("small", {}, detail)));
+}
+
+/** @param {LinkRequest["page"]} page */
+function opener(page) {
+  return () => ask("openApp", { page });
 }
 
 /** @param {unknown} error */

@@ -1,22 +1,90 @@
 """Real Chromium and Firefox with the extension loaded, each on a screen of its own."""
 
+import json
 import shutil
+import time
 
 from playwright.sync_api import sync_playwright
 from selenium import webdriver
 
-from tests.browser.screen import HEIGHT, WIDTH, Screen
+from tests.browser.screen import HEIGHT, WIDTH, Screen, wait_for
 from tests.browser.site import HOSTS
 from wiremark.server import extension
 from wiremark.server.browsers import write_host_manifest
 
 
-class Chromium:
+_HOST = "document.querySelector('wiremark-overlay')"
+
+
+class Browser:
+    """What a user does, the same in both browsers. Scripts are JavaScript functions."""
+
+    screen: Screen
+    keys_to_submenu: tuple[str, ...]
+
+    def click(self, selector, button=1):
+        """Click the first line of an element, with the real pointer."""
+        self.run("s => document.querySelector(s).scrollIntoView({block: 'nearest'})", selector)
+        box = self.run("s => document.querySelector(s).getBoundingClientRect().toJSON()", selector)
+        self._click_at(box["x"] + min(box["width"] / 2, 40), box["y"] + 12, button)
+
+    def select(self, selector):
+        self.run("s => getSelection().selectAllChildren(document.querySelector(s))", selector)
+
+    def right_click(self, selector):
+        """Choose "Check for watermark" from the browser's own menu, by its access key."""
+        self.screen.opening(lambda: self.click(selector, button=3))
+        self.screen.press("w")
+
+    def right_click_field(self, selector, access_key):
+        """In a text field the extension's two items share a submenu."""
+        self.screen.opening(lambda: self.click(selector, button=3))
+        self.screen.opening(lambda: self.screen.press(*self.keys_to_submenu))
+        self.screen.press(access_key)
+
+    def highlighted(self, window="window"):
+        """The text under each of a window's highlights, range by range."""
+        return self.run(f"""() => Object.fromEntries([...{window}.CSS.highlights].map(
+            ([name, ranges]) => [name.replace("wiremark-", ""), [...ranges].map(fixed => {{
+                const range = new Range();
+                range.setStart(fixed.startContainer, fixed.startOffset);
+                range.setEnd(fixed.endContainer, fixed.endOffset);
+                return String(range);
+            }})]))""")
+
+    def overlay_text(self, selector=".overlay"):
+        """Waits for that part of the overlay."""
+        script = f"root => root.querySelector({json.dumps(selector)})?.innerText"
+        return wait_for(lambda: self.in_overlay(script))
+
+    def verdict(self):
+        """Waits for a final verdict or a problem, and gives its kind."""
+        final = "root => root.querySelector('.verdict:not([data-provisional])')?.dataset.verdict"
+        return wait_for(lambda: self.in_overlay(final))
+
+    def click_in_overlay(self, label):
+        script = f"""root => [...root.querySelectorAll('button, summary, label')]
+            .find(e => e.checkVisibility() && e.innerText.includes({json.dumps(label)}))
+            ?.getBoundingClientRect().toJSON()"""
+        box = wait_for(lambda: self.in_overlay(script))
+        self._click_at(box["x"] + 15, box["y"] + box["height"] / 2)
+
+    def _click_at(self, x, y, button=1):
+        left, top = self.run("""() => [
+            window.mozInnerScreenX ?? screenX + (outerWidth - innerWidth) / 2,
+            window.mozInnerScreenY ?? screenY + outerHeight - innerHeight]""")
+        self.screen.click(left + x, top + y, button)
+
+
+class Chromium(Browser):
     """`context` is Playwright's."""
+
+    keys_to_submenu = ("End", "Up", "Right")
 
     def __init__(self, folder, site):
         self.screen = Screen()
-        write_host_manifest(folder / "profile/NativeMessagingHosts", firefox=False)
+        hosts = folder / "profile/NativeMessagingHosts"
+        self.host_manifest = write_host_manifest(hosts, firefox=False)
         unpacked = extension.assemble(folder / "extension")
         rules = [f"MAP {host} 127.0.0.1:{site.port}" for host in HOSTS]
         self._playwright = sync_playwright().start()
@@ -31,6 +99,7 @@ class Chromium:
                 f"--load-extension={unpacked}",
                 f"--host-resolver-rules={', '.join(rules)}, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                 "--ignore-certificate-errors",
+                "--test-type",  # no bar that warns of these flags, and shifts the page
                 "--disable-gpu",
                 "--window-position=0,0",
                 f"--window-size={WIDTH},{HEIGHT}",
@@ -38,6 +107,47 @@ class Chromium:
         )
         self.context.set_default_timeout(60_000)
         self.page = self.context.pages[0]
+        self._devtools = self.context.new_cdp_session(self.page)
+        workers = self.context.service_workers
+        self.worker = workers[0] if workers else self.context.wait_for_event("serviceworker")
+        has_menu = "self.chrome?.contextMenus?.update('draft', {}).then(() => true, () => false)"
+        wait_for(lambda: self.worker.evaluate(has_menu))
+        # The prompt is drawn inside the browser's window, where nothing else can tell of it.
+        self.worker.evaluate("""() => {
+            const request = chrome.permissions.request;
+            self.prompts = 0;
+            chrome.permissions.request = (asked) => (prompts++, request(asked).finally(() => prompts--));
+        }""")
+
+    def open(self, url):
+        self.page.bring_to_front()
+        self.page.goto(url)
+
+    def run(self, script, argument=None):
+        return self.page.evaluate(script, argument)
+
+    def in_overlay(self, script):
+        """Call `script` on the overlay's closed shadow root. None if there is no overlay."""
+        send = self._devtools.send
+        if not (host := send("Runtime.evaluate", {"expression": _HOST})["result"].get("objectId")):
+            return None
+        (root,) = send("DOM.describeNode", {"objectId": host})["node"]["shadowRoots"]
+        root = send("DOM.resolveNode", {"backendNodeId": root["backendNodeId"]})["object"]
+        call = {"functionDeclaration": script, "arguments": [{"objectId": root["objectId"]}]}
+        reply = send("Runtime.callFunctionOn", {**call, "objectId": host, "returnByValue": True})
+        assert "exceptionDetails" not in reply
+        return reply["result"].get("value")
+
+    def answer_prompt(self, *, allow):
+        wait_for(lambda: self.worker.evaluate("prompts"))
+        self.page.wait_for_timeout(1200)  # the prompt ignores keys at first
+        self.screen.press(*(["Tab", "space"] if allow else ["Escape"]))
+
+    def open_toolbar_menu(self):
+        self.screen.press("alt+shift+m")
+        shown = "chrome.runtime.getContexts({contextTypes: ['POPUP']}).then(all => all.length)"
+        wait_for(lambda: self.worker.evaluate(shown))
+        self.page.wait_for_timeout(1200)  # it exists a little before it is shown
 
     def close(self):
         self.context.close()
@@ -45,8 +155,10 @@ class Chromium:
         self.screen.close()
 
 
-class Firefox:
+class Firefox(Browser):
     """`driver` is Selenium's."""
+
+    keys_to_submenu = ("w",)
 
     def __init__(self, folder, site):
         self.screen = Screen()
@@ -57,6 +169,7 @@ class Firefox:
         options.set_preference("network.dns.localDomains", ",".join(HOSTS))
         options.set_preference("network.socket.forcePort", f"443={site.port}")
         options.set_preference("network.proxy.type", 0)
+        options.set_preference("security.notification_enable_delay", 0)
         options.set_preference("pdfjs.disabled", False)
         service = webdriver.FirefoxService(
             shutil.which("geckodriver"),
@@ -65,7 +178,39 @@ class Firefox:
         )
         self.driver = webdriver.Firefox(options, service)
         self.driver.set_window_rect(0, 0, WIDTH, HEIGHT)
-        self.driver.install_addon(extension.assemble(folder / "extension"), temporary=True)
+        self.unpacked = extension.assemble(folder / "extension")
+        self.install(self.unpacked)
+
+    def install(self, unpacked):
+        self.driver.install_addon(unpacked, temporary=True)
+        self._wait_in_chrome(f"""ChromeUtils
+            .importESModule("resource://gre/modules/ExtensionMenus.sys.mjs").ExtensionMenus
+            .getMenus(WebExtensionPolicy.getByID("{extension.firefox_id()}").extension)
+            .has("draft")""")
+
+    def open(self, url):
+        self.driver.get(url)
+
+    def run(self, script, argument=None):
+        return self.driver.execute_script(f"return ({script})(arguments[0])", argument)
+
+    def in_overlay(self, script):
+        """Call `script` on the overlay's closed shadow root. None if there is no overlay."""
+        host = self.run(f"() => {_HOST}")
+        return host and self.run(script, host.shadow_root)
+
+    def answer_prompt(self, *, allow):
+        panel = "Services.wm.getMostRecentWindow('navigator:browser').PopupNotifications.panel"
+        self._wait_in_chrome(f"{panel}.state === 'open'")
+        self.screen.press("alt+a" if allow else "alt+d")
+
+    def open_toolbar_menu(self):
+        self.screen.opening(lambda: self.screen.press("alt+shift+m"))
+        time.sleep(1.2)  # it is shown a little before it has the focus
+
+    def _wait_in_chrome(self, condition):
+        with self.driver.context(self.driver.CONTEXT_CHROME):
+            wait_for(lambda: self.run(f"() => {condition}"))
 
     def close(self):
         self.driver.quit()

@@ -1,12 +1,16 @@
 """One home, one daemon and one of each browser serve every test in this folder."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from tests.browser.browsers import Chromium, Firefox
 from tests.browser.site import Site
+from tests.support import MODEL, drafted
 from wiremark.keys import store
+from wiremark.keys.key import Key
+from wiremark.models import defaults
 from wiremark.server import launcher
 
 
@@ -20,7 +24,17 @@ def browser_home(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def own_key(browser_home):
+    """Fixed, so that every verdict in these tests is."""
+    key = Key.new(store.OWN_KEY_NAME)
+    store.add(replace(key, secret=bytes(range(len(key.secret)))))
     return store.own_key()
+
+
+@pytest.fixture(scope="package")
+def marked(own_key):
+    """A real draft. The daemon drafts with the same small model."""
+    defaults.choose_default(MODEL)
+    return drafted(own_key, seed=1).text
 
 
 @pytest.fixture
@@ -45,6 +59,11 @@ def chromium(browser_home, site, tmp_path_factory):
 def firefox(browser_home, site, tmp_path_factory):
     with closing(Firefox(tmp_path_factory.mktemp("firefox"), site)) as browser:
         yield browser
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request, own_key):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

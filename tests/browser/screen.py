@@ -42,11 +42,14 @@ class Screen:
     def press(self, *keys):
         self.xdotool("key", *keys)
 
+    def type(self, text):
+        self.xdotool("type", "--delay", 2, text)
+
     def windows(self):
         return set(self.xdotool("search", "--onlyvisible", "--name", "").split())
 
     def opening(self, action):
-        """Do `action`, and wait for the menu or prompt that it opens."""
+        """Do `action`, and wait for the menu that it opens."""
         before = self.windows()
         action()
         return wait_for(lambda: self.windows() - before)

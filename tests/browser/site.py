@@ -4,6 +4,7 @@ import datetime
 import ssl
 import threading
 from dataclasses import dataclass, field
+from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
@@ -12,7 +13,18 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 # None is 127.0.0.1, which the extension may always read: that would hide a missing permission.
-HOSTS = ("page.test", "other.test", "third.test", "docs.google.com", "doc.googleusercontent.com")
+HOSTS = (
+    "page.test",
+    "other.test",
+    "third.test",
+    "files.test",
+    "docs.google.com",
+    "doc.googleusercontent.com",
+)
+
+
+def paragraphs(text):
+    return "".join(f"<p>{escape(part)}</p>" for part in text.split("\n\n"))
 
 
 @dataclass

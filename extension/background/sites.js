@@ -23,23 +23,19 @@ export function googleDocExport(url) {
 }
 
 /**
- * The sites, as match patterns, that reading `place` needs a permission for.
+ * The sites, as match patterns, that reading `place` is sure to need a permission for.
  * @param {Place} place
  */
 export function sitesNeeded({ url, frameUrl }) {
-  if (googleDocExport(url))
-    return ["https://docs.google.com/*", "https://*.googleusercontent.com/*"];
-  const frame = URL.parse(frameUrl ?? "");
-  if (!frame?.protocol.startsWith("http") || frame.origin === URL.parse(url)?.origin) return [];
-  return [`${frame.protocol}//${frame.hostname}/*`];
+  if (googleDocExport(url)) return [...siteOf(url), "https://*.googleusercontent.com/*"];
+  return frameUrl && URL.parse(frameUrl)?.origin !== URL.parse(url)?.origin ? siteOf(frameUrl) : [];
 }
 
 /**
- * Has the browser ask the user, unless they have agreed before. It may be called only in
- * direct answer to a click or key, before anything is awaited.
- * @param {Place} place
+ * The match pattern for the site of `url`, if it is on the web.
+ * @param {string} url
  */
-export async function requestAccess(place) {
-  const origins = sitesNeeded(place);
-  if (origins.length > 0) await chrome.permissions.request({ origins });
+export function siteOf(url) {
+  const parts = URL.parse(url);
+  return parts?.protocol.startsWith("http") ? [`${parts.protocol}//${parts.hostname}/*`] : [];
 }
