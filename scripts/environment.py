@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def prepare(folder: Path, extra: str = "") -> Path:
     """The Python of an environment that holds this checkout and what `extra` adds."""
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    stamp = folder / f"installed-{extra or 'wiremark'}"
+    stamp = folder / f"installed[{extra}]"
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     folder.mkdir(exist_ok=True)
     # SQLite's is the standard library's one lock that works everywhere and dies with its holder.
@@ -28,7 +28,8 @@ def prepare(folder: Path, extra: str = "") -> Path:
             _install(sys.executable, "-m", "venv", folder)
             target = f"{ROOT}[{extra}]" if extra else ROOT
             _install(python, "-m", "pip", "install", "--quiet", "--editable", target)
-            stamp.write_text(wanted)
+            for done in stamp, folder / "installed[]":
+                done.write_text(wanted)
     return python
 
 
