@@ -96,14 +96,13 @@ def main(folder):
     os.environ["WIREMARK_HOME"] = str(folder / "home")
     if not (folder / f"{max(SIZES)}.zip").exists():
         prepare(folder)
-        return print("The classes are made. Run this again, with the machine idle.")
-    for size in SIZES:
-        show("command", *through_command(folder / f"{size}.zip"))
+        print("The classes are made. Run this again, with the machine idle.")
+        return
+    show("command", *through_command(folder / f"{min(SIZES)}.zip"))
     with Daemon(folder / "home") as daemon:
         daemon.get("/v1/check", {"text": honest_essay(0)})  # as a daemon warms itself
         for size in SIZES:
             show("daemon", *through_daemon(daemon, folder / f"{size}.zip"))
-    return None
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def marked_essays():
 
 def essays():
     marked = dict(zip(MARKED, marked_essays(), strict=True))
-    return [marked.get(number) or honest_essay(number) for number in range(SIZE)]
+    return [marked.get(number) or honest_essay(number, words=300) for number in range(SIZE)]
 
 
 @cache

@@ -12,7 +12,9 @@ def test_a_class_is_checked_saved_verified_and_redone(empty_home, tmp_path, monk
     signer.rename("Teacher 01")
     fingerprint = signer.own_signer().fingerprint
     (archive := tmp_path / "class.zip").write_bytes(download("Blackboard"))
-    result = run_cli("class", archive, "--json", "--key", "school", "--out", tmp_path / "out")
+    result = run_cli(
+        "class", archive, "--json", "--key", "school", "--keys-only", "--out", tmp_path / "out"
+    )
     assert result.returncode == 0, result.stderr
     rows = {row["student"]: row for row in map(json.loads, result.stdout.splitlines())}
     assert len(result.stdout.splitlines()) == len(rows) == SIZE

@@ -72,6 +72,13 @@ def test_marked_text_that_many_share_is_a_finding_about_the_class(honest, paragr
     assert [row.number for row in check.rows if row.to_dict()["class_finding"]] == [*range(12)]
 
 
+def test_a_shared_heading_puts_nobody_in_the_finding(honest):
+    heading = honest_essay(60, words=25)
+    drafts = [marked_essays()[n % 3] if n < 18 else "" for n in range(SIZE)]
+    check = check_texts([f"{heading}\n\n{a}\n\n{b}" for a, b in zip(drafts, honest, strict=True)])
+    assert check.finding.students == [student(number) for number in range(18)]
+
+
 def test_a_whole_draft_that_many_hand_in_never_looks_clean(honest):
     check = check_texts([marked_essays()[0]] * 10 + honest[10:])
     assert flagged(check) == []

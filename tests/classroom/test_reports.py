@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from tests.classroom.checks import check_files
 from tests.classroom.classes import marked_essays, school_key
 from tests.documents.files import honest_essay, workbook
-from wiremark import InputError, Key
+from tests.support import MODEL, STORY
+from wiremark import Detector, InputError, Key, UnavailableError
 from wiremark.classroom import signed
 from wiremark.classroom.appeal import redo
+from wiremark.classroom.checking import ClassCheck
 from wiremark.classroom.gradebook import gradebook
 from wiremark.classroom.reports import saved_files, student_report
 from wiremark.documents import Document
@@ -106,6 +108,19 @@ def test_a_report_from_a_newer_version_says_so(page):
     unsealed = page[: page.rindex(b"<!--")].replace(b'"version": 1', b'"version": 2')
     with pytest.raises(InputError, match="newer"):
         signed.unseal(signed.sealed(unsealed))
+
+
+def test_a_check_that_used_the_assistant_is_redone_with_it(empty_home):
+    essay = Document(("Student 01.txt",), marked_essays()[0][:500])
+    list(check := ClassCheck([essay], Detector([school_key()], MODEL), STORY))
+    record, _ = signed.unseal(student_report(check, "Student 01"))
+    (recorded,), (again,) = record.checks, redo(record, [essay], [school_key()])
+    assert recorded.assistant == MODEL
+    assert again.report.p_value == pytest.approx(recorded.p_value, rel=0.01, abs=0)
+
+    other = recorded.model_copy(update={"assistant": "nobody/no-model"})
+    with pytest.raises(UnavailableError, match="needs the model"):
+        redo(record.model_copy(update={"checks": [other]}), [essay], [school_key()])
 
 
 def test_the_check_is_redone_only_with_the_same_text_and_key(check, page):

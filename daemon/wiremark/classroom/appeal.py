@@ -8,8 +8,9 @@ from wiremark.classroom.signed import CheckRecord, ReportRecord, text_hash
 from wiremark.detect.detector import Detector
 from wiremark.detect.report import Report
 from wiremark.documents import Document
-from wiremark.errors import InputError
+from wiremark.errors import InputError, UnavailableError
 from wiremark.keys.key import Key
+from wiremark.models.model import is_ready
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +49,12 @@ def _redo(check: CheckRecord, text: str, prompt: str | None, held: Sequence[Key]
         raise InputError(
             f"Redoing the check needs the key {wanted.name!r} ({wanted.fingerprint}). Ask its "
             "issuer for the key file, and add it with `wiremark keys import`."
+        )
+    # A report is someone else's file, so it must not be able to start a download.
+    if check.assistant and not is_ready(check.assistant):
+        raise UnavailableError(
+            f"Redoing the check needs the model {check.assistant!r}. Add it with "
+            "`wiremark models add`."
         )
     report = Detector(keys, check.assistant).check(text, prompt, left_out=check.left_out)
     return Redone(check, report, [key.name for key in missing])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from wiremark.classroom import wording
 from wiremark.classroom.overlap import Overlap
@@ -14,7 +15,6 @@ from wiremark.documents import Document
 from wiremark.errors import InputError
 
 MAX_ASSIGNMENT_CHARACTERS = 200_000
-_SHORTEST_TELLING_PARAGRAPH = 100  # characters: students write shorter ones alike by chance
 
 
 class ClassCheck:
@@ -33,13 +33,16 @@ class ClassCheck:
         if not self.roll.submissions:
             raise InputError("There are no files to check. Choose the class's zip or folder.")
         self.began = datetime.now(UTC).replace(microsecond=0)
-        self.finding: ClassFinding | None = None
         self.rows = [
             Row(number, s.student, s.source, s.text, s.error, is_final=s.error is not None)
             for number, s in enumerate(self.roll.submissions)
         ]
         self._detector = detector
         self._overlap = Overlap(self.roll.submissions, self.assignment)
+
+    @property
+    def finding(self) -> ClassFinding | None:
+        return next((row.finding for row in self.rows if row.finding), None)
 
     @property
     def odds(self) -> list[str]:
@@ -58,13 +61,12 @@ class ClassCheck:
 
     def __iter__(self) -> Iterator[Row]:
         yield from [row for row in self.rows if row.is_final]
-        for row in self._unsettled():
+        # Rows with shared text wait for the verdict on that text, so the others go first.
+        shares = [bool(left_out.shared) for left_out in self._overlap.left_out]
+        for row in sorted(self._unsettled(), key=lambda row: shares[row.number]):
             yield self._keep(self._first_look(row))
-        self.finding = self._find_in_shared_text()
         # The likeliest marks first, since those are what the teacher waits for.
-        for row in sorted(
-            self._unsettled(), key=lambda row: row.report.p_value if row.report else 1
-        ):
+        for row in sorted(self._unsettled(), key=lambda r: r.report.p_value if r.report else 1):
             yield self._keep(self._settle(row))
 
     def give_up(self) -> list[Row]:
@@ -84,17 +86,17 @@ class ClassCheck:
             row = replace(row, report=(report := self._check(row, quick=True)))
         except InputError as error:
             return _refused(row, str(error))
-        return row if report.provisional or row.left_out.shared else self._settle(row)
+        return row if report.provisional else self._settle(row)
 
     def _settle(self, row: Row) -> Row:
         report = row.report if row.report and not row.report.provisional else self._check(row)
         others = self._writers(row.text, report) - {row.student}
-        involved = self.finding and row.left_out.shared and row.student in self.finding.students
+        finding = self._shared_text_finding if row.left_out.shared else None
         return replace(
             row,
             report=report,
             is_final=True,
-            finding=self.finding if involved else None,
+            finding=finding if finding and row.student in finding.students else None,
             others_with_marked_text=len(others),
         )
 
@@ -102,7 +104,8 @@ class ClassCheck:
         left_out = row.left_out.ranges
         return self._detector.check(row.text, self.assignment, left_out=left_out, quick=quick)
 
-    def _find_in_shared_text(self) -> ClassFinding | None:
+    @cached_property
+    def _shared_text_finding(self) -> ClassFinding | None:
         """All shared passages make one text, whose one check pays for searching among them."""
         text = "\n\n".join(self._overlap.shared_passages())[:MAX_CHARACTERS]
         if not text:
@@ -110,20 +113,24 @@ class ClassCheck:
         report = self._detector.check(text, self.assignment)
         if report.verdict != "found":
             return None
-        students = sorted(self._writers(text, report), key=str.casefold)
+        students = sorted(self._writers(text, report) | self._sharers_of_marks(), key=str.casefold)
         explanation = wording.class_finding(len(students))
         return ClassFinding(wording.CLASS_FINDING, explanation, students, text, report)
 
     def _writers(self, text: str, report: Report) -> set[str]:
-        """Everyone who handed in a marked paragraph of this text."""
+        """Everyone who handed in much of one of this text's marked passages."""
         spans = report.spans if report.verdict == "found" else []
-        paragraphs = (p for span in spans for p in text[span.start : span.end].split("\n\n"))
-        return {
-            student
-            for paragraph in paragraphs
-            if len(paragraph) >= _SHORTEST_TELLING_PARAGRAPH
-            for student in self._overlap.writers_of(paragraph)
-        }
+        passages = (text[span.start : span.end] for span in spans)
+        return {student for passage in passages for student in self._overlap.writers_of(passage)}
+
+    def _sharers_of_marks(self) -> set[str]:
+        """Everyone whose part of the shared text shows a mark, as when many drafts went round."""
+        sharers = set()
+        for row, left_out in zip(self.rows, self._overlap.left_out, strict=True):
+            part = "\n\n".join(row.text[start:end] for start, end in left_out.shared)
+            if part.strip() and self._detector.check(part, quick=True).verdict == "found":
+                sharers.add(row.student)
+        return sharers
 
 
 def _refused(row: Row, reason: str) -> Row:
