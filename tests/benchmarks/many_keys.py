@@ -19,8 +19,9 @@ from tests.server.daemons import Daemon
 from tests.support import MODEL, human_prose, run_cli
 from wiremark import Key
 from wiremark.engines import fresh_fields
+from wiremark.home import cache_folder
 from wiremark.keys import store, well_known
-from wiremark.models import hub
+from wiremark.models import hub, library
 
 GPT2 = well_known.FAMILIES["gpt2"][0]
 WORDS = 500
@@ -28,7 +29,7 @@ RUNS = 15
 
 
 def stand_in(size, every_split):
-    """GPT-2's tokenizer, cut or grown to `size` tokens. Llama's lists each split as a merge."""
+    """GPT-2's tokenizer, cut or grown to `size` tokens. Llama and Mistral merge every split."""
     definition = json.loads(hub.fetch(GPT2, "tokenizer.json").read_bytes())
     model, rng = definition["model"], random.Random(0)
     tokens = sorted(model["vocab"], key=model["vocab"].get)[:-1][:size]
@@ -80,33 +81,42 @@ def add_ten_keys():
         store.add(Key.from_engine(f"{engine} {scheme}", engine, fields, MODEL, None, device))
 
 
-def measure(daemon, quick, first_run):
+def measure(label, daemon, quick):
+    # It warms up in the background.
+    while daemon.process.cpu_percent(1.5) > 5:
+        pass
     times = []
-    for run in range(first_run, first_run + RUNS + 1):
+    for run in range(RUNS + 1):
         request = {"text": human_prose(WORDS, start=run * WORDS), "quick": quick}
         began = time.perf_counter()
         report = daemon.get("/v1/check", request)
         times.append(1000 * (time.perf_counter() - began))
+    assert not report["not_checked"]
     print(
-        f"{'keys alone' if quick else 'full check'}: {len(report['keys'])} keys reported, "
-        f"{len(report['not_checked'])} not checked, median {statistics.median(times[1:]):.0f} ms, "
-        f"worst {max(times[1:]):.0f} ms, {daemon.process.memory_info().rss / 1e6:.0f} MB resident"
+        f"{label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms, "
+        f"{daemon.process.memory_info().rss / 1e6:.0f} MB resident"
     )
 
 
+def command_line(label, *options):
+    began = time.perf_counter()
+    run_cli("check", "-", "--keys-only", *options, stdin=human_prose(WORDS), check=True)
+    print(f"wiremark check --keys-only, {label}: {time.perf_counter() - began:.2f} s")
+
+
 if __name__ == "__main__":
+    library.install(MODEL)
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, "home")
-        os.environ["WIREMARK_HOME"] = str(home)
-        os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+        Path(scratch, "models").symlink_to(cache_folder("models"))
         os.environ["HF_HUB_CACHE"] = full_cache(Path(scratch, "hub"))
+        os.environ["WIREMARK_HOME"], os.environ["WIREMARK_CACHE"] = str(home), scratch
+        os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
         add_ten_keys()
+        command_line("packing the tokenizers")
+        command_line("all keys")
+        command_line("one key", "--key", "gumbel")
+        with Daemon(home, "--port", 0, "--idle-seconds", 1) as daemon:
+            measure("keys alone, the assistant released", daemon, quick=True)
         with Daemon(home, "--port", 0) as daemon:
-            # It warms up in the background.
-            while daemon.process.cpu_percent(0.5) > 5:
-                pass
-            measure(daemon, quick=True, first_run=0)
-            measure(daemon, quick=False, first_run=RUNS + 1)
-        began = time.perf_counter()
-        run_cli("check", "-", "--keys-only", stdin=human_prose(WORDS), check=True)
-        print(f"wiremark check --keys-only, from a cold start: {time.perf_counter() - began:.2f} s")
+            measure("full check, the assistant loaded", daemon, quick=False)

@@ -77,8 +77,9 @@ def load_packed(model: str) -> PackedTokenizer:
     source = hub.local_file(model, "tokenizer.json")
     if source is None:
         raise UnavailableError(f"The tokenizer of {model} has not been downloaded.")
-    # The path names the revision, and the time stamp covers a folder's changes.
-    name = hashlib.sha256(f"{source} {source.stat().st_mtime_ns}".encode()).hexdigest()[:24]
+    # In the hub's cache the real path names the content. The time stamp covers a folder's changes.
+    version = f"{source.resolve()} {source.stat().st_mtime_ns}"
+    name = hashlib.sha256(version.encode()).hexdigest()[:24]
     path = home.cache_folder("tokenizers") / f"{name}.v{_VERSION}.npz"
     if not path.exists():
         buffer = io.BytesIO()
