@@ -8,6 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support import MODEL
 from wiremark.models import hub, library
 
+# Not the assistant's id, which a check would send for by itself.
+WRITER = "example/writer"
+_DEFAULT_TOKENIZER = f"/{MODEL}/resolve/main/tokenizer.json"
+
 
 class Hub(ThreadingHTTPServer):
     """It refuses connections until `come_online`. While `stalls`, weights stop half-way."""
@@ -31,7 +35,8 @@ class Hub(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         path = self.server.files / self.path.rpartition("/")[2]
-        found = self.path.startswith(f"/{MODEL}/resolve/") and path.is_file()
+        offered = self.path.startswith(f"/{WRITER}/") or self.path == _DEFAULT_TOKENIZER
+        found = offered and path.is_file()
         self.send_response(200 if found else 404)
         self.send_header("X-Repo-Commit", self.server.files.name)
         self.send_header("Content-Length", path.stat().st_size if found else 0)

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.server.daemons import WIREMARK, Daemon, chat, wait_until
-from tests.server.hub import Hub
+from tests.server.hub import WRITER, Hub
 from tests.support import human_prose
 
 ESSAYS = {f"Student {n:02}.txt": human_prose(400, 400 * n) for n in range(40)}
@@ -44,22 +44,24 @@ def test_no_network_then_kills_during_a_download_and_an_export(tmp_path):
             HF_HUB_CACHE=str(tmp_path / "hub/hub"),
         )
         with start() as daemon:
-            status, message = refusal(daemon, "/v1/chat/completions", chat())
+            status, message = refusal(daemon, "/v1/chat/completions", chat(model=WRITER))
             assert (status, "network" in message) == (503, True)
             hub.stalls = True
             hub.come_online()
-            with daemon.chunks() as chunks:
+            with daemon.chunks(model=WRITER) as chunks:
                 assert "Downloading" in next(chunks)["wiremark"]["progress"]["message"]
                 assert hub.stalled.wait(60)
                 assert daemon.get("/v1/check", {"text": human_prose()})["assistant"] is None
                 daemon.kill()
         hub.stalls = False
-        with start() as daemon, daemon.chunks():
+        with start() as daemon, daemon.chunks(model=WRITER):
             wait_until(lambda: list(cache.glob("models/*.part/weights.bin")))
             daemon.kill()
         assert not list(cache.glob("models/*/model.json"))
         with start() as daemon:
-            question = chat("The capital of France is?", temperature=0, watermark=False)
+            question = chat(
+                "The capital of France is?", model=WRITER, temperature=0, watermark=False
+            )
             answer = daemon.get("/v1/chat/completions", {**question, "max_tokens": 12})
             assert "Paris" in answer["choices"][0]["message"]["content"]
         assert not list(cache.glob("models/*.part"))
