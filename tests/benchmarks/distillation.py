@@ -1,5 +1,7 @@
 """Students distilled from protected teachers, beside clean ones. `published` runs these."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from tests.lab.students import NgramModel, fit_classifier, word_features
@@ -43,18 +45,20 @@ def drw(*collections):
     inputs, labels = (np.array(column) for column in zip(*labelled, strict=True))
     features = word_features(inputs)
     original = fit_classifier(features, np.eye(2)[labels], decay=1)(features)
-    findings = {"probabilities": ([], []), "labels": ([], [])}
+    findings = defaultdict(lambda: ([], []))
     for seed in range(STUDENTS):
         rng = np.random.default_rng(seed)
         mark = Drw(secret=rng.bytes(16))
-        asked, probed = np.array_split(rng.permutation(len(inputs)), 2)
+        asked, unseen = np.array_split(rng.permutation(len(inputs)), 2)
         for group, served in enumerate((mark.protect(inputs, original), original)):
             drawn = np.eye(2)[(rng.random(len(served)) < served[:, 1]).astype(int)]
             for kind, lessons in (("probabilities", served), ("labels", drawn)):
-                answers = fit_classifier(features[asked], lessons[asked])(features[probed])
-                findings[kind][group].append(mark.probe(inputs[probed], answers, original[probed]))
-    for kind, groups in findings.items():
-        show(f"taught {len(asked):,} {kind}, probed with {len(probed):,} other sentences", *groups)
+                student = fit_classifier(features[asked], lessons[asked])
+                for which, rows in (("the same", asked), ("other", unseen)):
+                    finding = mark.probe(inputs[rows], student(features[rows]), original[rows])
+                    findings[kind, which][group].append(finding)
+    for (kind, which), groups in findings.items():
+        show(f"taught {len(asked):,} {kind}, probed with {which} sentences", *groups)
 
 
 def ginsew(bench):

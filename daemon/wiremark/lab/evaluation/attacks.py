@@ -1,19 +1,22 @@
 """Ways to weaken a mark. Each takes the evaluation's own samples, and never a user's text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
-import regex
 
 from wiremark.draft.drafter import Drafter, Request
 from wiremark.keys.key import Key
 from wiremark.lab.evaluation.bench import Bench, Sample
 from wiremark.marks.scheme import Choices, Sampler, draw
 
-_WORD = regex.compile(r"\s*\S+")
+_WORD = re.compile(r"\s*\S+")
+_PASSAGE = re.compile(r"\S.{80,}?[.!?]\S?(?=\s.{80})|\S.+", re.DOTALL)
+_REPHRASE = "Rewrite the user's text in different words. Keep all of its meaning."
 # A small model asked to paraphrase mostly copies, so a third token running is made less likely.
 _COPYING = 0.15
 _WALK_ROUNDS = 8
@@ -62,16 +65,19 @@ def _dilute(target: Target) -> list[str]:
 
 
 def _paraphrase(target: Target) -> list[str]:
-    drafter = Drafter(target.bench.plan.second_model, use_record=False)
-    drafts = drafter.draft_many(
-        Request(
-            f"Paraphrase this text. Keep its meaning, but use different words.\n\n{sample.text}",
-            max_tokens=len(sample.ids) * 6 // 5,
-            sampler=_seldom_copying(target.bench.second_tokenizer.encode(sample.text).tolist()),
+    """A passage at a time: given a whole text, a small model summarises it or carries it on."""
+
+    def request(passage: str) -> Request:
+        ids = target.bench.second_tokenizer.encode(passage).tolist()
+        messages = [{"role": "system", "content": _REPHRASE}, {"role": "user", "content": passage}]
+        return Request(
+            messages, max_tokens=len(ids) * 3 // 2, temperature=0.5, sampler=_seldom_copying(ids)
         )
-        for sample in target.samples
-    )
-    return [draft.text for draft in drafts]
+
+    passages = [_PASSAGE.findall(sample.text) for sample in target.samples]
+    drafter = Drafter(target.bench.plan.second_model, use_record=False)
+    drafts = iter(drafter.draft_many(map(request, chain(*passages))))
+    return [" ".join(next(drafts).text.strip() for _ in parts) for parts in passages]
 
 
 def _seldom_copying(source: Sequence[int]) -> Sampler:
@@ -146,7 +152,7 @@ ATTACKS = {
     "dilution": Attack("Diluted", "The sample is buried among three unmarked ones.", _dilute),
     "paraphrase": Attack(
         "Paraphrased",
-        "The second model rewrites the sample, and is discouraged from copying it.",
+        "The second model rewrites the sample a sentence or two at a time, and is discouraged from copying it.",
         _paraphrase,
         costly=True,
         rewrites=True,

@@ -9,7 +9,7 @@ from wiremark.documents import files_at, read_documents
 from wiremark.errors import InputError
 
 # These fit a whole signature or codeword into a reply, so they get fewer and longer samples.
-_TOKENS_NEEDED = {"signature": 800, "bileve": 800, "prc": 1200}
+_TOKENS_NEEDED = {"signature": 700, "bileve": 700, "prc": 700}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class Plan:
         """How many samples a scheme gets, and of how many tokens."""
         needed = _TOKENS_NEEDED.get(parse_scheme(scheme)[0], 0)
         if needed > self.tokens:
-            return max(2, self.samples * self.tokens // needed), needed
+            return max(2, self.samples // 4), needed
         return self.samples, self.tokens
 
 
