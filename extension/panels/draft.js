@@ -35,7 +35,8 @@ export function showDraft({ body, signal, close }, frameId, field) {
   const paper = el("div", { className: "marked-text", dir: "auto", tabIndex: 0, role: "region" });
   paper.ariaLabel = "The draft";
   const [meter, status] = [el("div"), el("div", { role: "status" })];
-  const start = el("button", {}, icon("draft"), "Draft");
+  const startLabel = new Text();
+  const start = el("button", {}, icon("draft"), startLabel);
   const stop = button("Stop", () => finish(renderNote("Stopped.")));
   const insert = button("Insert", insertDraft);
   const copy = button("Copy", copyDraft);
@@ -68,6 +69,7 @@ export function showDraft({ body, signal, close }, frameId, field) {
     wish.required = chosen.needsWish;
     [start.hidden, stop.hidden] = [Boolean(port), !port];
     [insert.hidden, copy.hidden] = [!ready || !field, !ready];
+    startLabel.data = ready ? "Draft again" : "Draft";
     start.className = ready ? "" : "primary";
     (field ? insert : copy).className = "primary";
   }
@@ -99,7 +101,7 @@ export function showDraft({ body, signal, close }, frameId, field) {
 
   /** @param {HTMLElement} outcome */
   function finish(outcome) {
-    const hadFocus = stop.matches(":focus");
+    const hadFocus = /** @type {Document} */ (form.getRootNode()).activeElement === stop;
     port?.disconnect();
     port = null;
     status.replaceChildren(outcome);

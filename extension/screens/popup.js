@@ -18,10 +18,15 @@ ask("status", undefined).then(
   },
 );
 
-const check = choice("check", "Check for watermark", "The selection, or else the page", async () => {
-  const [tab] = await chrome.tabs.query({ active: true, currentWindow: true });
-  await ask("startCheck", { tabId: Number(tab.id), url: tab.url ?? "" });
-});
+const check = choice(
+  "check",
+  "Check for watermark",
+  "The selection, or else the page",
+  async () => {
+    const [tab] = await chrome.tabs.query({ active: true, currentWindow: true });
+    await ask("startCheck", { tabId: Number(tab.id), url: tab.url ?? "" });
+  },
+);
 choices.append(
   check,
   choice("open", "Open wiremark", "Paste a text, or choose a file", opener("check")),

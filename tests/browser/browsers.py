@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 
 from playwright.sync_api import sync_playwright
 from selenium import webdriver
@@ -143,11 +142,12 @@ class Chromium(Browser):
         self.page.wait_for_timeout(1200)  # the prompt ignores keys at first
         self.screen.press(*(["Tab", "space"] if allow else ["Escape"]))
 
-    def open_toolbar_menu(self):
+    def choose_from_toolbar(self, position):
         self.screen.press("alt+shift+m")
         shown = "chrome.runtime.getContexts({contextTypes: ['POPUP']}).then(all => all.length)"
         wait_for(lambda: self.worker.evaluate(shown))
         self.page.wait_for_timeout(1200)  # it exists a little before it is shown
+        self.screen.press(*["Tab"] * position, "Return")
 
     def close(self):
         self.context.close()
@@ -200,17 +200,22 @@ class Firefox(Browser):
         return host and self.run(script, host.shadow_root)
 
     def answer_prompt(self, *, allow):
-        panel = "Services.wm.getMostRecentWindow('navigator:browser').PopupNotifications.panel"
-        self._wait_in_chrome(f"{panel}.state === 'open'")
-        self.screen.press("alt+a" if allow else "alt+d")
+        self._wait_in_chrome(f"""[...Services.wm.getEnumerator("navigator:browser")]
+            .map(window => window.PopupNotifications.panel)
+            .filter(panel => panel.state === "open")
+            .map(panel => panel.firstElementChild.{"button" if allow else "secondaryButton"}.click())
+            .length""")
 
-    def open_toolbar_menu(self):
-        self.screen.opening(lambda: self.screen.press("alt+shift+m"))
-        time.sleep(1.2)  # it is shown a little before it has the focus
+    def choose_from_toolbar(self, position):
+        self.screen.press("alt+shift+m")
+        x, y = self._wait_in_chrome("""[...document.querySelectorAll(".webextension-popup-browser")]
+            .filter(popup => popup.closest("panel").state === "open" && popup.clientHeight > 200)
+            .map(popup => [popup.screenX, popup.screenY])[0]""")
+        self.screen.click(x + 100, y + 80 + 54 * position)
 
     def _wait_in_chrome(self, condition):
         with self.driver.context(self.driver.CONTEXT_CHROME):
-            wait_for(lambda: self.run(f"() => {condition}"))
+            return wait_for(lambda: self.run(f"() => {condition}"))
 
     def close(self):
         self.driver.quit()

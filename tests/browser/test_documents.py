@@ -1,0 +1,122 @@
+"""Where teachers read: graders' frames, Google Docs and PDFs."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from tests.browser.browsers import Firefox
+from tests.browser.screen import wait_for
+from tests.browser.site import Reply, paragraphs
+
+DOC = "/document/u/1/d/1AbCdEfGhIjKlMnOpQrStUvWxYz"
+
+
+def text_of(browser, selector):
+    return wait_for(lambda: browser.run("s => document.querySelector(s)?.innerText", selector))
+
+
+@contextmanager
+def new_window(firefox, *known):
+    driver, main = firefox.driver, firefox.driver.current_window_handle
+    (handle,) = wait_for(lambda: set(driver.window_handles) - {main, *known})
+    driver.switch_to.window(handle)
+    try:
+        yield handle
+    finally:
+        driver.switch_to.window(main)
+
+
+def allow_in_window(firefox, host):
+    """Firefox does not prompt for a shortcut, so the extension's own window asks."""
+    with new_window(firefox) as handle:
+        assert f"needs access to {host}" in text_of(firefox, ".verdict")
+        firefox.click("button.primary")
+        firefox.answer_prompt(allow=True)
+    return handle
+
+
+def test_a_graders_frame_asks_for_its_site_at_that_moment(browser, site, daemon, marked):
+    frame = site.add(paragraphs(marked), "other.test")
+    grader = site.add(f"<h1>Grader</h1><iframe width=700 height=500 src={frame}></iframe>")
+
+    def check(allow):
+        browser.open(grader)
+        browser.click("iframe")
+        browser.screen.press("ctrl+a")
+        browser.right_click("iframe")
+        if allow is not None:
+            browser.answer_prompt(allow=allow)
+        assert browser.verdict() == "found"
+        return browser.overlay_text()
+
+    assert "the browser's copy of the selection" in check(allow=False)
+    assert "the browser's copy" not in check(allow=True)
+    assert "the browser's copy" not in check(allow=None)
+
+
+def test_a_google_doc_is_read_through_its_export(browser, site, daemon, marked):
+    """The mock redirects to another site, as Google does, and only for a signed-in reader."""
+    file = "https://doc.googleusercontent.com/export"
+
+    def export(headers):
+        if "session=teacher" in headers.get("Cookie", ""):
+            return Reply(headers={"Location": file}, status=307)
+        return Reply("<h1>Sign in</h1>")
+
+    def open_doc(cookie):
+        site.routes[f"{DOC}/edit"] = Reply("<h1>Menus</h1><canvas>", {"Set-Cookie": cookie})
+        browser.open(f"https://docs.google.com{DOC}/edit")
+        browser.click("h1")
+        browser.screen.press("alt+shift+k")
+
+    site.routes[f"{DOC}/export?format=txt"] = export
+    body = marked.replace("\n", "\r\n").encode("utf-8-sig")
+    site.routes["/export"] = Reply(body, {"Content-Type": "text/plain; charset=utf-8"})
+
+    open_doc("session=teacher; Secure")
+    if isinstance(browser, Firefox):
+        allow_in_window(browser, "docs.google.com")
+    else:
+        browser.answer_prompt(allow=True)
+    assert browser.verdict() == "found"
+    assert browser.overlay_text(".source") == f"Google Doc, {len(marked.split())} words"
+
+    open_doc("session=ended; Secure")
+    assert browser.verdict() == "problem"
+    assert "signed out" in browser.overlay_text()
+
+
+@pytest.fixture(scope="module")
+def pdf(chromium, site, marked):
+    chromium.open(site.add(paragraphs(marked)))
+    return site.add(chromium.page.pdf(), "files.test", {"Content-Type": "application/pdf"})
+
+
+def test_chromium_checks_an_open_pdf(chromium, daemon, pdf):
+    chromium.open(pdf)
+    chromium.screen.press("alt+shift+k")
+    assert chromium.verdict() == "found"
+    assert chromium.overlay_text(".source").startswith("PDF")
+    chromium.click_in_overlay("The text, in colour")
+    assert chromium.overlay_text("details[open] .paint-for")
+
+
+def test_firefox_checks_an_open_pdf_once_allowed(firefox, daemon, pdf):
+    """Firefox lets no extension draw over a PDF, so the panel has a window of its own."""
+    firefox.open(pdf)
+    firefox.screen.click(640, 500)
+    firefox.screen.press("alt+shift+k")
+    asking = allow_in_window(firefox, "files.test")
+    with new_window(firefox, asking):
+        assert "Watermark found" in text_of(firefox, ".verdict:not([data-provisional])")
+        firefox.driver.close()
+
+
+def test_a_page_without_text_offers_paste_or_upload(chromium, site, daemon):
+    chromium.open(site.add("<div style='height: 300px; background: grey'></div>"))
+    chromium.right_click("body")
+    assert chromium.verdict() == "problem"
+    with chromium.context.expect_page() as opened:
+        chromium.click_in_overlay("Paste or upload")
+    opened.value.get_by_role("heading", name="Check a text").wait_for()
+    opened.value.close()

@@ -1,0 +1,179 @@
+"""Checking a page through the browser's own menu, shortcut and toolbar."""
+
+from functools import cache
+
+import pytest
+
+from tests.browser.screen import wait_for
+from tests.browser.site import paragraphs
+from tests.support import human_prose
+from wiremark import Detector
+from wiremark.keys import store
+from wiremark.server import extension, launcher
+
+STRICT = {"Content-Security-Policy": "default-src 'none'; require-trusted-types-for 'script'"}
+EMOJI = "😀👩‍🚀🇳🇿" * 8
+
+
+def squeezed(pieces):
+    return "".join("".join(pieces).split())
+
+
+@cache
+def checked(text):
+    return Detector(store.checking_keys()).check(text)
+
+
+def coloured(text):
+    """The green and the red tokens of the marked passage, by Python's own offsets."""
+    (span,), tokens = checked(text).spans, checked(text).tokens
+    colours = {"for": [], "against": []}
+    for start, end, score in zip(tokens.starts, tokens.ends, tokens.scores, strict=True):
+        if span.start < end <= span.end:
+            colours["for" if score > 0 else "against"].append(text[start:end])
+    return colours
+
+
+def check_article(browser, site, text, headers=None):
+    browser.open(
+        site.add(f"<article>{paragraphs(text)}</article><p>Not selected.", headers=headers)
+    )
+    browser.select("article")
+    browser.right_click("article")
+    return browser.verdict()
+
+
+def test_a_right_click_starts_the_daemon_and_colours_the_right_tokens(browser, site, marked):
+    text = f"{EMOJI} {human_prose(80)} {EMOJI}\n\n{marked}"
+    launcher.stop()
+
+    assert check_article(browser, site, text, STRICT) == "found"
+
+    report = checked(text)
+    shown = browser.overlay_text()
+    assert all(sentence in shown for sentence in [report.headline, *report.explanation])
+    colours = wait_for(browser.highlighted)
+    for colour, words in coloured(text).items():
+        assert squeezed(colours[colour]) == squeezed(words)
+    # The page's policy did not strip the overlay's styles, and the page cannot look inside.
+    assert browser.in_overlay("root => root.querySelector('.overlay').offsetWidth") == 400
+    assert browser.run("() => document.querySelector('wiremark-overlay').shadowRoot") is None
+
+    assert "p-value" not in shown
+    browser.click_in_overlay("Details")
+    details = browser.overlay_text(".figures[open]")
+    assert all(part in details for part in ["p-value", "z-score", report.keys[0].fingerprint])
+
+    browser.screen.press("Escape")
+    wait_for(lambda: not browser.highlighted())
+    assert browser.in_overlay("root => true") is None
+
+
+def test_human_prose_is_not_cleared_and_not_coloured(browser, site, daemon):
+    assert check_article(browser, site, human_prose(200)) == "none"
+    shown = browser.overlay_text()
+    assert "does not show that a person wrote it" in shown
+    assert "ChatGPT, Claude and Gemini" in shown
+    assert "Selection, 200 words" in shown
+    assert browser.highlighted() == {}
+
+
+def test_too_short_does_not_read_as_not_found(chromium, site, daemon):
+    assert check_article(chromium, site, "Two words") == "too_short"
+    assert "No watermark" not in chromium.overlay_text()
+
+
+def test_the_first_look_is_plainly_provisional(chromium, site, daemon, marked):
+    chromium.worker.evaluate("""() => {
+        const [real, gate] = [fetch, Promise.withResolvers()];
+        self.letThrough = () => { self.fetch = real; gate.resolve(); };
+        self.fetch = async (url, call) => {
+            if (url.endsWith("/v1/check") && !JSON.parse(call.body).quick) await gate.promise;
+            return real(url, call);
+        };
+    }""")
+    try:
+        chromium.open(site.add(paragraphs(marked)))
+        chromium.right_click("p")
+        first = chromium.overlay_text(".verdict[data-provisional]")
+    finally:
+        chromium.worker.evaluate("letThrough()")
+    assert "Watermark found" in first
+    assert "First look" in first
+    assert chromium.verdict() == "found"
+    assert "First look" not in chromium.overlay_text()
+
+
+def test_the_shortcut_checks_the_page_with_its_frames(browser, site, daemon, marked):
+    own, foreign = site.add(paragraphs(marked)), site.add("<p>An advert", "third.test")
+    frames = "".join(f"<iframe width=400 height=300 src={url}></iframe>" for url in (own, foreign))
+    browser.open(site.add(f"<h1>{EMOJI} Submissions</h1>{frames}"))
+    text = f"{EMOJI} Submissions\n\n{marked}"
+    browser.click("h1")
+    browser.screen.press("alt+shift+k")
+
+    assert browser.verdict() == "found"
+    assert "a frame from another site, and was not read" in browser.overlay_text()
+    green = wait_for(lambda: browser.highlighted("frames[0]"))["for"]
+    assert squeezed(green).endswith(squeezed(coloured(text)["for"])[-200:])
+
+
+def test_the_toolbar_checks_a_selection_in_a_web_component(browser, site, daemon, marked):
+    inside = f"<p>{human_prose(30)}</p><div>{paragraphs(marked)}</div>"
+    browser.open(site.add(f"<h1>A</h1><x-post><template shadowrootmode=open>{inside}</template>"))
+    browser.click("h1")
+    browser.run("""() => getSelection().selectAllChildren(
+        document.querySelector("x-post").shadowRoot.querySelector("div"))""")
+    browser.choose_from_toolbar(0)
+
+    assert browser.verdict() == "found"
+    assert browser.overlay_text(".source") == f"Selection, {len(marked.split())} words"
+
+
+def test_the_overlay_works_above_a_modal_dialog(chromium, site, daemon, marked):
+    chromium.open(site.add(f"<dialog>{paragraphs(marked)}</dialog>"))
+    chromium.run("() => document.querySelector('dialog').showModal()")
+    chromium.right_click("p")
+    assert chromium.verdict() == "found"
+    chromium.click_in_overlay("Details")
+    assert "Keys tried" in chromium.overlay_text(".figures[open]")
+
+
+PAGE = """
+<h2 style="text-transform: uppercase">A   <em>title</em></h2>
+<p>One&nbsp;two,
+   th<b>ree</b><span hidden>hidden</span><span style="visibility: hidden">unseen</span>.<br>Four</p>
+<ol><li>First<ul><li>inner</li></ul></li> <li>Second</li></ol>
+<script>let code;</script><select><option>choice</option></select>
+<table><tr><td>a</td> <td>b</td></tr><tr><td>c</td><td>d</td></tr></table>
+<pre>x  = 1\n  y</pre>
+<div>line</div><div><br></div><div style="white-space: pre-line">kept\n  break</div>
+<div><template shadowrootmode="open">before <slot></slot> after</template>slotted</div>
+"""
+WHOLE = (
+    "A title\n\nOne\N{NO-BREAK SPACE}two, three.\nFour\n\nFirst\ninner\nSecond\n\na\tb\nc\td\n\n"
+    "x  = 1\n  y\n\nline\n\nkept\nbreak\nbefore slotted after"
+)
+
+
+@pytest.mark.parametrize(
+    ("choose", "expected"),
+    [
+        ("range.selectNodeContents(document.body)", WHOLE),
+        (
+            "range.setStart($('b').firstChild, 1); range.setEnd($('li').firstChild, 3)",
+            "ee.\nFour\n\nFir",
+        ),
+    ],
+    ids=["whole", "part"],
+)
+def test_both_browsers_read_the_same_text(browser, site, choose, expected):
+    module = (extension.SOURCE / "page/transcript.js").read_bytes()
+    url = site.add(module, headers={"Content-Type": "text/javascript"})
+    browser.open(site.add(PAGE))
+    script = f"""async url => {{
+        const [range, $] = [new Range(), selector => document.querySelector(selector)];
+        {choose};
+        return new (await import(url)).Transcript(range).text;
+    }}"""
+    assert browser.run(script, url) == expected

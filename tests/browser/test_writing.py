@@ -1,0 +1,100 @@
+"""Drafting into a page's own text fields."""
+
+import pytest
+
+from tests.browser.screen import wait_for
+
+FIELDS = {
+    "textarea": "<textarea id=field rows=20 cols=70>{}</textarea>",
+    "editor": "<div id=field contenteditable style='width: 600px; height: 400px'>{}</div>",
+}
+OPENING = "The keeper climbed the stairs."
+# The daemon's drafts are not seeded, so one may end before its mark is strong.
+STRONG_OR_ENDED = """root => {
+    const label = root.querySelector(".meter")?.ariaLabel ?? "1";
+    if (Number(label.split(" ").at(-1)) < 1e-12) return "strong";
+    return root.querySelector(".note") && "ended";
+}"""
+
+
+def words_in_field(browser):
+    return browser.run("() => (f => f.value ?? f.innerText)(document.all.field)").split()
+
+
+def stop_and_insert(browser):
+    """Returns the draft's words."""
+    # Pressed in place, as the draft may be ending by itself.
+    browser.in_overlay("""root => [...root.querySelectorAll("button:not([hidden])")]
+        .find(button => button.innerText === "Stop")?.click()""")
+    assert browser.overlay_text(".note")
+    draft = browser.overlay_text(".marked-text").split()
+    browser.screen.press("Return")  # Insert has taken the focus
+    wait_for(lambda: not browser.run("() => !!document.querySelector('wiremark-overlay')"))
+    return draft
+
+
+@pytest.mark.parametrize(
+    ("browser", "field"),
+    [("chromium", "textarea"), ("chromium", "editor"), ("firefox", "editor")],
+    indirect=["browser"],
+)
+def test_a_draft_is_inserted_undone_and_found(browser, field, site, daemon, marked):
+    browser.open(site.add(FIELDS[field].format("")))
+    browser.right_click_field("#field", "d")
+    browser.overlay_text("form")
+    browser.screen.type("Write a long story about a lighthouse keeper.")
+    browser.screen.press("Return")
+    while wait_for(lambda: browser.in_overlay(STRONG_OR_ENDED)) == "ended":
+        browser.in_overlay("root => root.querySelector('form').requestSubmit()")
+
+    draft = stop_and_insert(browser)
+    assert words_in_field(browser) == draft
+    browser.screen.press("ctrl+z")
+    wait_for(lambda: words_in_field(browser) == [])
+    browser.screen.press("ctrl+shift+z")
+    wait_for(lambda: words_in_field(browser) == draft)
+
+    browser.screen.press("ctrl+a")
+    browser.right_click_field("#field", "w")
+    assert browser.verdict() == "found"
+
+
+def test_rewriting_replaces_only_the_selection(browser, site, daemon, marked):
+    browser.open(site.add(FIELDS["textarea"].format(f"{OPENING} Keep this.")))
+    browser.click("#field")
+    browser.run("length => document.all.field.setSelectionRange(0, length)", len(OPENING))
+    browser.screen.press("alt+shift+d")
+    assert browser.overlay_text("label:has(:checked)") == "Rewrite the selection"
+    browser.screen.press("Return")
+    browser.overlay_text(".marked-text")
+
+    draft = stop_and_insert(browser)
+    assert words_in_field(browser) == [*draft, "Keep", "this."]
+
+
+def test_continuing_keeps_what_was_written(chromium, site, daemon, marked):
+    chromium.open(site.add(FIELDS["editor"].format(f"<p>{OPENING}</p>")))
+    chromium.click("#field")
+    chromium.screen.press("ctrl+End", "alt+shift+d")
+    assert chromium.overlay_text("label:has(:checked)") == "Continue"
+    chromium.screen.press("Return")
+    chromium.overlay_text(".marked-text")
+
+    draft = stop_and_insert(chromium)
+    assert words_in_field(chromium) == [*OPENING.split(), *draft]
+
+
+def test_a_whole_field_is_checked_and_a_password_never_is(chromium, site, daemon, marked):
+    chromium.open(site.add(f"<input type=password value='{'x ' * 50}'><textarea id=field>"))
+    chromium.run("text => { document.all.field.value = text; }", marked)
+    chromium.click("#field")
+    chromium.screen.press("alt+shift+k")
+    assert chromium.verdict() == "found"
+    assert chromium.overlay_text(".source") == f"Text field, {len(marked.split())} words"
+
+    chromium.open(site.add(f"<h1>Sign in</h1><input type=password value='{'x ' * 50}'>"))
+    chromium.click("input")
+    chromium.screen.press("ctrl+a")
+    chromium.screen.press("alt+shift+k")
+    chromium.verdict()
+    assert chromium.overlay_text(".source") == "Page, 2 words"
