@@ -153,7 +153,6 @@ export type Delta = {
 
 export type ExportKey = {
   name: string;
-  issuer: string;
 };
 
 export type ExportedKey = {
@@ -340,6 +339,10 @@ export type SetAside = {
 export type SetUp = {
   extension_folder: string;
   browsers: Array<BrowserStatus>;
+};
+
+export type SignAs = {
+  name: string;
 };
 
 export type SignIn = {

@@ -44,6 +44,7 @@ def test_pasted_text_gets_a_provisional_verdict_and_then_the_final_one(open_app,
     expect(page.locator("#announcer")).to_have_text("Watermark found")
 
     page.get_by_label("Text", exact=True).fill(" ")
+    expect(page.locator(".verdict")).to_have_count(0)
     page.get_by_role("button", name="Check").click()
     expect(page.get_by_role("alert")).to_contain_text("There is no text")
 

@@ -8,12 +8,14 @@ import { announce, attempt, byId, client, onFiles, scrollToOffset } from "./app.
 const form = byId("form", "form");
 const textBox = byId("text", "textarea");
 const results = byId("results", "section");
+const placeholder = byId("placeholder");
 let latest = new AbortController();
 
 form.onsubmit = (event) => {
   event.preventDefault();
   const [signal, place] = [supersede(), el("div", { className: "stack" })];
   results.append(place);
+  results.scrollIntoView({ block: "nearest" });
   attempt(place, "Could not check", () => check(textBox.value, place, signal));
 };
 
@@ -21,7 +23,12 @@ form.onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
 };
 
-textBox.oninput = () => (byId("count").textContent = textBox.value && countWords(textBox.value));
+textBox.oninput = () => {
+  byId("count").textContent = textBox.value && countWords(textBox.value);
+  // A verdict must not stand beside a text that it is not about.
+  supersede();
+  results.append(placeholder);
+};
 
 onFiles(byId("main"), byId("files", "input"), async (files) => {
   const signal = supersede();
@@ -79,7 +86,9 @@ function show(text, report, place) {
   Object.assign(marked, { tabIndex: 0, role: "region", ariaLabel: "The text, with its marks" });
   const onPassage = (/** @type {number} */ start) => scrollToOffset(marked, start);
   place.replaceChildren(renderVerdict(report, { text, onPassage }));
-  if (!marked.querySelector("mark")) return;
+  const first = marked.querySelector("mark");
+  if (!first) return;
   const legend = report.spans.length > 0 && renderLegend();
   place.append(el("div", { className: "card excerpt" }, marked, legend));
+  marked.scrollTop = first.offsetTop - marked.offsetTop - 60;
 }
