@@ -126,6 +126,7 @@ function renderLine(row, open) {
   const remark = [
     row.error,
     row.key && `Key “${row.key}”.`,
+    row.looks_forged && "The mark looks forged.",
     row.in_finding && "Has the marked text that many share.",
   ]
     .filter(Boolean)
