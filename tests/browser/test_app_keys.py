@@ -77,6 +77,17 @@ def test_a_key_is_made_retired_and_removed(open_app):
     assert "Year 9" not in [record.name for record in store.records()]
 
 
+def test_the_signing_name_can_be_changed(open_app):
+    before, page = signer.own_signer(), open_app("keys")
+    page.locator(".key").first.wait_for()
+    press(page, "Change name")
+    page.get_by_role("dialog").get_by_role("textbox").fill("Teacher 01")
+    press(page, "Save name")
+    page.get_by_text("reports as Teacher 01").wait_for()
+    assert signer.own_signer().fingerprint == before.fingerprint
+    signer.rename(before.name)
+
+
 def test_a_signed_draft_verifies_on_a_web_page_and_a_changed_one_does_not(
     chromium, site, daemon, issued
 ):

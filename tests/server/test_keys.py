@@ -24,14 +24,16 @@ def daemon(tmp_path_factory):
 
 
 def test_no_reply_holds_key_material(daemon, tmp_path_factory):
+    daemon.get("/v1/keys/identity", {"name": "Example School"})
     replies = [
         daemon.get("/v1/keys/new", {"name": "shared", "scheme": "kgw"}),
-        daemon.get("/v1/keys/export", {"name": "shared", "issuer": "Example School"}),
+        daemon.get("/v1/keys/export", {"name": "shared"}),
     ]
     path = Path(replies[1]["path"])
     assert path.is_relative_to(tmp_path_factory.getbasetemp())
     replies += [daemon.get("/v1/keys/offer", path.read_bytes()), daemon.get("/v1/keys")]
     assert replies[2]["offer"]["holds"] == "whole key"
+    assert replies[2]["offer"]["issuer"] == "Example School"
     assert key_file.read(path.read_bytes()).key.secret.hex() not in json.dumps(replies) + daemon.log
 
 

@@ -77,15 +77,15 @@ export function askToRemove(key) {
 
 /**
  * The name to sign with, or null if the user thought better of it.
- * @param {StoredKey} key
+ * @param {string} title
+ * @param {string} label what agreeing does
  * @param {string} value the name last used
  */
-export async function askForIssuer(key, value) {
+export async function askForName(title, label, value) {
   const input = el("input", { value, required: true, maxLength: 80 });
-  const hint = el("small", {}, "Those who import the key will see this name in their verdicts.");
+  const hint = el("small", {}, "Readers of your key files and reports will see this name.");
   const field = el("label", { className: "field" }, "Your name, or your school's", input, hint);
-  const action = { label: "Save key file", className: "primary" };
-  return (await ask(`Share “${key.name}”`, action, field)) ? input.value : null;
+  return (await ask(title, { label, className: "primary" }, field)) ? input.value : null;
 }
 
 /** @param {ExportedKey} exported */

@@ -5,7 +5,7 @@
 import { el } from "/shared/dom.js";
 import { renderWaiting } from "/shared/verdict.js";
 import { announce, attempt, byId, client, onFiles } from "./app.js";
-import { askForIssuer, askToRemove, askToTrust, kindOf, tellOfExport } from "./keys-dialogs.js";
+import { askForName, askToRemove, askToTrust, kindOf, tellOfExport } from "./keys-dialogs.js";
 
 const list = byId("keys", "ul");
 const schemeBox = byId("scheme", "select");
@@ -29,6 +29,9 @@ byId("new", "form").onsubmit = (event) => {
     nameBox.value = "";
   });
 };
+
+byId("rename", "button").onclick = () =>
+  act("trouble", "Could not change the name", () => chooseName("Sign as", "Save name"));
 
 await act("trouble", "Could not list the keys", async () => show(await client.json("/v1/keys")));
 
@@ -110,13 +113,21 @@ function card(key) {
   );
 }
 
+/**
+ * Whether the user settled on a name to sign with.
+ * @param {string} title
+ * @param {string} label
+ */
+async function chooseName(title, label) {
+  const name = await askForName(title, label, issuer);
+  if (name !== null) await update("/v1/keys/identity", { name }, `You sign as ${name}.`);
+  return name !== null;
+}
+
 /** @param {StoredKey} key */
-async function share(key) {
-  const name = await askForIssuer(key, issuer);
-  if (name === null) return;
-  const json = { name: key.name, issuer: name };
-  await tellOfExport(await client.json("/v1/keys/export", { json }));
-  show(await client.json("/v1/keys"));
+async function share({ name }) {
+  if (!(await chooseName(`Share “${name}”`, "Save key file"))) return;
+  await tellOfExport(await client.json("/v1/keys/export", { json: { name } }));
 }
 
 /** @param {StoredKey} key */

@@ -57,9 +57,12 @@ class RemoveKey(Request):
     even_if_only_copy: bool = False
 
 
+class SignAs(Request):
+    name: str
+
+
 class ExportKey(Request):
     name: str
-    issuer: str
 
 
 class ExportedKey(BaseModel):
@@ -85,6 +88,7 @@ TYPES = [
     NewKey,
     RetireKey,
     RemoveKey,
+    SignAs,
     ExportKey,
     ExportedKey,
     KeyAddress,
@@ -115,6 +119,12 @@ async def retire(request: web.Request) -> web.Response:
 @routes.post("/v1/keys/remove")
 async def remove(request: web.Request) -> web.Response:
     await work.quick(_remove, await read_json(request, RemoveKey))
+    return await work.quick(_key_list)
+
+
+@routes.post("/v1/keys/identity")
+async def sign_as(request: web.Request) -> web.Response:
+    await work.quick(signer.rename, (await read_json(request, SignAs)).name)
     return await work.quick(_key_list)
 
 
@@ -168,7 +178,6 @@ def _remove(asked: RemoveKey) -> None:
 
 
 def _export(asked: ExportKey) -> ExportedKey:
-    signer.rename(asked.issuer)
     content = sharing.export(asked.name)
     offer = sharing.offer(key_file.read(content))
     downloads = platformdirs.user_downloads_path()
