@@ -14,8 +14,8 @@ from wiremark.schemes import shipped
 from wiremark.schemes.token_specific import FEATURES, features, shares_and_biases
 
 _STEPS, _BATCH = 600, 512
-# The nats of evidence that a nat of divergence from the model must buy, at a token of average weight.
-_PRICE = 0.55
+# The evidence that a nat of divergence from the model must buy, at a token of average weight.
+_PRICE = 0.47
 _CARRIER = "They talked about it for a while, and then"
 _SOFTNESS, _NUDGE = 0.005, 0.2
 
