@@ -126,7 +126,7 @@ function renderLine(row, open) {
   const remark = [
     row.error,
     row.key && `Key “${row.key}”.`,
-    row.looks_forged && "The mark looks forged.",
+    row.looks_forged && "It may be a forgery.",
     row.in_finding && "Has the marked text that many share.",
   ]
     .filter(Boolean)
