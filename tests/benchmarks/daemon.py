@@ -2,8 +2,11 @@
 
 import sys
 import tempfile
+import threading
 import time
-from itertools import count, islice
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -30,6 +33,26 @@ def time_checks(daemon, label, words=500, runs=20):
     print(f"{label:<42} median {median(taken):7.0f} ms, worst {max(taken):7.0f} ms", flush=True)
 
 
+@contextmanager
+def drafting(daemon, model, drafts):
+    """Drafts that are being written and read for the whole of the block, or else an error."""
+    over = threading.Event()
+
+    def read(chunks):
+        for chunk in chunks:
+            if over.is_set():
+                return
+            assert not chunk["choices"][0]["finish_reason"], "a draft ended too soon; run it again"
+
+    with daemon.chunks(model=model, n=drafts, meter=True) as chunks, ThreadPoolExecutor() as pool:
+        reading = pool.submit(read, chunks)
+        try:
+            yield
+        finally:
+            over.set()
+        reading.result()
+
+
 def measure(home, model):
     with Daemon(home) as daemon:
         daemon.get("/v1/check", {"text": human_prose()})
@@ -44,9 +67,7 @@ def measure(home, model):
         for words, runs in ((500, 20), (5_000, 5), (50_000, 2)):
             time_checks(daemon, f"Keys-only check, {words:,} words", words, runs)
         for drafts in (1, 4):
-            # This hot, no draft ends before it is dropped.
-            with daemon.chunks(model=model, n=drafts, temperature=2, meter=True) as chunks:
-                list(islice(chunks, 4))
+            with drafting(daemon, model, drafts):
                 time_checks(daemon, f"The same, 500 words, during {drafts} draft(s)")
         oversized = {"text": "a" * (MAX_CHARACTERS + 1)}
         print(f"Refusing an oversized text: {timed(daemon.ask, '/v1/check', oversized):.0f} ms")

@@ -1,6 +1,8 @@
 """The app's Check, Draft and Set-up pages, in Chromium, against the real daemon."""
 
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -110,6 +112,29 @@ def test_a_tab_without_a_token_says_what_to_do_and_follows_a_new_sign_in(open_ap
     expect(page.get_by_role("heading", level=1)).to_have_text("Open wiremark again")
     open_app("setup")
     expect(page.get_by_role("heading", level=1)).to_have_text("Check a text")
+
+
+def test_a_program_that_takes_the_port_gets_no_token_and_no_essay(open_app, daemon):
+    page, heard = open_app("check"), []
+    page.get_by_label("Text", exact=True).fill(human_prose(30))
+    token = page.evaluate("localStorage.token")
+    launcher.stop()
+
+    class Squatter(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(f"{self.requestline}\n{self.headers}")
+            self.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n{"protocol": 1, "proofs": ["00"]}')
+
+        do_POST = do_GET  # noqa: N815
+
+    with ThreadingHTTPServer(("127.0.0.1", daemon.port), Squatter) as squatter:
+        threading.Thread(target=squatter.serve_forever, daemon=True).start()
+        page.get_by_role("button", name="Check").click()
+        expect(page.get_by_role("alert")).to_contain_text("not answering")
+        squatter.shutdown()
+    assert heard
+    assert all(one.startswith("GET /hello?") and token not in one for one in heard)
+    assert token != daemon.token
 
 
 @pytest.mark.parametrize("name", ["check", "draft", "setup"])

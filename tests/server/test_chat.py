@@ -1,12 +1,16 @@
 """The OpenAI-compatible API, through OpenAI's own client."""
 
+import os
+import sys
 import time
+from pathlib import Path
 
 import openai
 import pytest
 
 from tests.server.daemons import chat, wait_until
 from tests.support import MODEL
+from wiremark.models import defaults
 
 
 @pytest.fixture
@@ -100,10 +104,21 @@ def test_a_dropped_connection_stops_the_work(daemon):
 
     wait_until(is_resting)
     started = seconds_worked()
-    with daemon.chunks(n=4, temperature=1.5) as chunks:
+    with daemon.chunks(n=4, temperature=2) as chunks:
         for _ in range(80):
             next(chunks)
         dropped = seconds_worked()
     wait_until(is_resting)
-    # Left alone, drafts this hot run on for hundreds of tokens: many times the 20 that were read.
+    # Left alone, drafts this hot run on for far longer than they took to get here.
     assert seconds_worked() - dropped < dropped - started
+
+
+def test_the_example_in_the_docs(daemon, monkeypatch):
+    monkeypatch.setenv("WIREMARK_HOME", str(daemon.home))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    defaults.choose_default(MODEL)
+    page = (Path(__file__).parents[2] / "docs/daemon.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    assert names["reply"].model == MODEL
+    assert names["reply"].choices[0].message.content

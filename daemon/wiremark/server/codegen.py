@@ -54,7 +54,7 @@ def _mode(message: type) -> JsonSchemaMode:
     return "validation" if issubclass(message, protocol.Request) else "serialization"
 
 
-def _type(schema: Schema | bool) -> str:
+def _type(schema: Any) -> str:
     match schema:
         case {"$ref": str(reference)}:
             return reference.rpartition("/")[2]

@@ -1,10 +1,12 @@
 """The native-messaging host: a browser runs it to start the daemon and learn its address."""
 
 import json
+import os
 import struct
 import sys
 from typing import BinaryIO
 
+from wiremark import home
 from wiremark.errors import InputError, WiremarkError
 from wiremark.server import launcher
 from wiremark.server.address import PROTOCOL
@@ -37,4 +39,5 @@ def _read_connect(source: BinaryIO) -> None:
 
 
 if __name__ == "__main__":
+    os.chdir(home.folder())  # or on Windows the daemon would keep the host's folder from removal
     answer_one(sys.stdin.buffer, sys.stdout.buffer)

@@ -78,8 +78,10 @@ def stop() -> bool:
     if not is_locked():
         return False
     for end in (psutil.Process.terminate, psutil.Process.kill):
-        with suppress(psutil.NoSuchProcess, FileNotFoundError):
-            end(psutil.Process(int(pid_file().read_bytes())))
+        with suppress(psutil.Error, FileNotFoundError):
+            process = psutil.Process(int(pid_file().read_bytes()))
+            if "serve" in process.cmdline():  # an old file's number may be another program's now
+                end(process)
         with suppress(Timeout), home.lock("daemon").acquire(STOP_SECONDS):
             return True
     raise UnavailableError("The daemon would not stop. End it in the system's task manager.")
