@@ -65,6 +65,7 @@ def test_what_is_left_out_counts_for_nothing(marked):
     text = f"😀\r\n{marked}\r\n{human_prose()}"
     assert ALONE.check(text).verdict == "found"
     assert ALONE.check(text, left_out=[(3, 3 + len(marked))]).verdict == "none"
+    assert ALONE.check(text, f"Discuss this passage: {marked}").verdict == "none"
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)

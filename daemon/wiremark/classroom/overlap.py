@@ -4,22 +4,14 @@ Only the words decide what is left out, never a key, so every p-value stays exac
 """
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wiremark.classroom.roll import Submission
-from wiremark.detect.cleaning import clean
-from wiremark.marks.arrays import Bools, Ints
-
-Range = tuple[int, int]
-
-PHRASE_WORDS = 6
-# Chinese and Japanese have no spaces, so there each character stands for a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_CLOSING_MARKS = re.compile(r"[^\w\s]*")
+from wiremark.detect.phrases import Phrases, Range
+from wiremark.marks.arrays import Ints
 
 
 def much_of(students: int) -> int:
@@ -39,47 +31,12 @@ class LeftOut:
         return sorted(self.from_assignment + self.shared)
 
 
-class _Phrases:
-    """A text as its runs of six words, whatever their case, punctuation and spacing."""
-
-    def __init__(self, text: str) -> None:
-        view = clean(text).views[-1]
-        words = list(_WORD.finditer(view.text))
-        self.text = text
-        self.starts = view.as_given([word.start() for word in words])
-        self.ends = view.as_given([word.end() for word in words])
-        codes = np.array([hash(word[0].casefold()) for word in words], np.int64)
-        count = max(len(codes) - PHRASE_WORDS + 1, 0)
-        self.hashes: Ints = np.zeros(count, np.int64)
-        for place in range(PHRASE_WORDS):
-            self.hashes = self.hashes * 1_000_003 + codes[place : place + count]
-
-    def words_of(self, chosen: Bools) -> Bools:
-        """Which words lie in a chosen phrase."""
-        covered = np.zeros(len(self.starts), np.bool_)
-        for place in range(PHRASE_WORDS):
-            covered[place : place + len(chosen)] |= chosen
-        return covered
-
-    def ranges_of(self, words: Bools) -> list[Range]:
-        runs = np.flatnonzero(np.diff(words, prepend=False, append=False)).reshape(-1, 2)
-        return [(int(self.starts[a]), self._past_marks(int(self.ends[b - 1]))) for a, b in runs]
-
-    def within(self, start: int, end: int) -> Ints:
-        first, last = np.searchsorted(self.starts, [start, end])
-        return self.hashes[first : max(last - PHRASE_WORDS + 1, 0)]
-
-    def _past_marks(self, end: int) -> int:
-        marks = _CLOSING_MARKS.match(self.text, end)
-        return marks.end() if marks else end
-
-
 class Overlap:
     """Which students wrote each phrase. A student's several files and attempts count once."""
 
     def __init__(self, submissions: Sequence[Submission], assignment: str | None) -> None:
-        self._texts = [_Phrases(submission.text) for submission in submissions]
-        self._assigned = np.unique(_Phrases(assignment or "").hashes)
+        self._texts = [Phrases(submission.text) for submission in submissions]
+        self._assigned = Phrases(assignment or "")
         by_student: dict[str, list[Ints]] = {}
         for submission, phrases in zip(submissions, self._texts, strict=True):
             if not submission.error:
@@ -109,7 +66,7 @@ class Overlap:
 
     def writers_of(self, passage: str) -> set[str]:
         """The students whose work holds a third or more of a passage's own phrases."""
-        hashes = np.setdiff1d(_Phrases(passage).hashes, self._assigned)
+        hashes = np.setdiff1d(Phrases(passage).hashes, self._assigned.hashes)
         held = np.zeros(len(self._students), np.int64)
         for first, end in zip(*self._entries(hashes), strict=True):
             held[self._writers[first:end]] += 1
@@ -118,8 +75,8 @@ class Overlap:
     def _entries(self, hashes: Ints) -> tuple[Ints, Ints]:
         return np.searchsorted(self._hashes, hashes), np.searchsorted(self._hashes, hashes, "right")
 
-    def _left_out(self, phrases: _Phrases) -> LeftOut:
+    def _left_out(self, phrases: Phrases) -> LeftOut:
         first, end = self._entries(phrases.hashes)
-        quoted = phrases.words_of(np.isin(phrases.hashes, self._assigned))
+        quoted = phrases.quoting(self._assigned)
         common = phrases.words_of(end - first >= much_of(len(self._students)))
         return LeftOut(phrases.ranges_of(quoted), phrases.ranges_of(common & ~quoted))

@@ -16,24 +16,32 @@ from wiremark.marks.passages import best_run, log_mean_ratio
 from wiremark.marks.scheme import Marks
 from wiremark.marks.scores import ScoreTable
 
-# The most that the assistant is expected to multiply evidence by. A few tokens vary more.
-_GAIN, _GAIN_ON_FEW_TOKENS, _FEW_TOKENS = 3.5, 10.0, 200
-_GAIN_ON_A_RUN = 2.5
-_MARGIN, _LONGEST_RUN = 300, 4000  # characters
+# The most that the assistant is expected to multiply evidence by. A few tokens vary more. There are
+# so many well-known keys that one of them would nearly always look hopeful on the same terms.
+_GAIN, _GAIN_ON_FEW_TOKENS, _GAIN_IF_WELL_KNOWN = 3.2, 10.0, 2.6
+_FEW_TOKENS = 200
+_MARGIN, _LONGEST_RUN = 500, 4000  # characters
+
+
+def _could_reach(trial: Trial, nats: float, cost: float, gain: float) -> bool:
+    if not isinstance(trial.reading, Marks) or trial.capped:
+        return False
+    gain = _GAIN_IF_WELL_KNOWN if trial.key.origin == "well_known" else gain
+    return gain * nats >= cost - trial.log_threshold
 
 
 def hopeful_as_a_whole(trial: Trial) -> bool:
     gain = _GAIN_ON_FEW_TOKENS if trial.evidence.counted < _FEW_TOKENS else _GAIN
-    return isinstance(trial.reading, Marks) and gain * trial.evidence.log_p <= trial.log_threshold
+    return _could_reach(trial, -trial.evidence.log_p, 0.0, gain)
 
 
 def hopeful_range(trial: Trial) -> tuple[int, int] | None:
     """The part of the text as given where a passage might yet be found."""
     ratios = trial.evidence.ratios
-    if not isinstance(trial.reading, Marks) or ratios is None or not len(ratios):
+    if ratios is None or not len(ratios):
         return None
     first, end, nats = best_run(ratios)
-    if _GAIN_ON_A_RUN * nats < math.log(len(ratios) / SHORT_TEXT.search) - trial.log_threshold:
+    if not _could_reach(trial, nats, math.log(len(ratios) / SHORT_TEXT.search), _GAIN):
         return None
     start, stop = trial.view.as_given(trial.tokens.bounds[[first, end]]).tolist()
     return start - _MARGIN, min(stop, start + _LONGEST_RUN) + _MARGIN

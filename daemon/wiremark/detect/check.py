@@ -3,14 +3,13 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
 
 from wiremark.detect import assisted
 from wiremark.detect.assistant import Assistant
 from wiremark.detect.cleaning import clean
 from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT
 from wiremark.detect.predictability import looks_like_prose, too_predictable
-from wiremark.detect.report import FOUND, NotChecked
+from wiremark.detect.report import NotChecked
 from wiremark.detect.trials import Trial, run_trials
 from wiremark.detect.view import View
 from wiremark.errors import InputError
@@ -21,6 +20,7 @@ MAX_CHARACTERS = 5_000_000
 # Up to here the assistant reads all of a text, and beyond it only around a likely passage.
 _SHORT_CHARACTERS = 9000
 _MOST_PASSAGES_READ = 2
+_BEYOND_DOUBT = math.log(1e-20)
 
 
 class Check:
@@ -31,6 +31,8 @@ class Check:
         self.cleaned, self.model, self.wants_assistant = clean(text), model, False
         self._view, self._quick = self.cleaned.views[-1], quick
         self._prompt = prompt.strip() if prompt else None
+        if self._prompt:
+            refuse_unusable(self._prompt, "prompt")
         self._short = len(self._view.text) <= _SHORT_CHARACTERS
         self.shares = SHORT_TEXT if self._short else LONG_TEXT
 
@@ -74,24 +76,26 @@ class Check:
         return trial
 
     def _searched_again(self, trials: list[Trial]) -> list[Trial]:
-        trials = sorted(trials, key=lambda trial: trial.evidence.log_p - trial.log_threshold)
-        if trials[0].log_p > math.log(FOUND):
-            ranges = ((place, assisted.hopeful_range(trial)) for place, trial in enumerate(trials))
-            for place, found in islice(((p, r) for p, r in ranges if r), _MOST_PASSAGES_READ):
-                if self.assistant:
-                    trials[place] = assisted.searched_within(trials[place], self.assistant, *found)
+        ranges = [assisted.hopeful_range(trial) for trial in trials]
+        hopeful = [(place, found) for place, found in enumerate(ranges) if found]
+        hopeful.sort(
+            key=lambda entry: trials[entry[0]].evidence.log_p - trials[entry[0]].log_threshold
+        )
+        for place, found in hopeful[:_MOST_PASSAGES_READ]:
+            if trials[place].log_p > _BEYOND_DOUBT and self.assistant:
+                trials[place] = assisted.searched_within(trials[place], self.assistant, *found)
         return trials
 
 
-def refuse_unusable(text: str) -> None:
+def refuse_unusable(text: str, role: str = "text") -> None:
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"The text is over {MAX_CHARACTERS:,} characters. Check it in parts.")
+        raise InputError(f"The {role} is over {MAX_CHARACTERS:,} characters. Check it in parts.")
     if not text or text.isspace():
         raise InputError("There is no text to check. Select or paste some first.")
     try:
         text.encode()
     except UnicodeEncodeError as error:
         raise InputError(
-            f"The text holds half of a character (a lone surrogate) at position {error.start}. "
+            f"The {role} holds half of a character (a lone surrogate) at position {error.start}. "
             "Copy it again, whole."
         ) from None

@@ -7,6 +7,7 @@ from wiremark import record
 from wiremark.detect import assisted
 from wiremark.detect.check import MAX_CHARACTERS, Check
 from wiremark.detect.default_assistant import DEFAULT_ASSISTANT, default_assistant
+from wiremark.detect.phrases import Phrases
 from wiremark.detect.report import NotChecked, Report
 from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
 from wiremark.errors import InputError, UnavailableError
@@ -48,10 +49,14 @@ class Detector:
         """Look for these keys' marks.
 
         `prompt` is the question that the text answers, if known. Nothing within the code-point
-        ranges `left_out` counts as evidence. A `quick` check uses keys alone, and its report is
-        provisional if a full check might say something else.
+        ranges `left_out` counts as evidence; by default those are what the text quotes from the
+        prompt. A `quick` check uses keys alone, and its report is provisional if a full check
+        might say something else.
         """
         check = Check(text, prompt, self._assistant_name(), quick)
+        if prompt and not left_out:
+            phrases = Phrases(text)
+            left_out = phrases.ranges_of(phrases.quoting(Phrases(prompt)))
         trials, not_checked = check.trials(self.keys, left_out)
         predictable = judge(trials).verdict == "none" and check.too_predictable()
         recalls, likeness = self._use_record and record.is_on(), None
