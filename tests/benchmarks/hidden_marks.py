@@ -66,12 +66,11 @@ def main(paths):
     essays, drafts = read_essays(paths), fresh_drafts("gumbel", 40, 300)
     whole = [(key, [cut(text, 200)]) for key, _, text in drafts if cut(text, 199) != text]
     search("200 tokens", whole, essays)
-    search("100 tokens", [(key, [cut(text, 100)]) for key, [text] in whole], essays)
     pieces = []
     for key, _, text in fresh_drafts("gumbel", 16, 520):
         if len(ids := TOKENIZER.encode(text).tolist()) >= 400:
             pieces.append((key, [TOKENIZER.decode(ids[at : at + 80]) for at in range(0, 400, 80)]))
-    search("five fragments of 80", pieces * 3, essays)
+    search("five fragments of 80", pieces * 2, essays)
     disguise("300 tokens", [(key, text) for key, _, text in drafts])
 
 

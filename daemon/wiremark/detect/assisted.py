@@ -11,6 +11,7 @@ import numpy as np
 from wiremark.detect.assistant import Assistant, Outlook
 from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, token_ratios, weigh
 from wiremark.detect.learned import assisted_table, race_scores
+from wiremark.detect.phrases import Range
 from wiremark.detect.trials import Trial
 from wiremark.marks.passages import best_run, log_mean_ratio
 from wiremark.marks.scheme import Marks
@@ -20,31 +21,38 @@ from wiremark.marks.scores import ScoreTable
 # so many well-known keys that one of them would nearly always look hopeful on the same terms.
 _GAIN, _GAIN_ON_FEW_TOKENS, _GAIN_IF_WELL_KNOWN = 3.2, 10.0, 2.6
 _FEW_TOKENS = 200
-_MARGIN, _LONGEST_RUN = 500, 4000  # characters
+_MOST_RUNS = 6
+_MARGIN, _LONGEST_RUN = 300, 3000  # characters
 
 
-def _could_reach(trial: Trial, nats: float, cost: float, gain: float) -> bool:
+def _gain(trial: Trial, usual: float) -> float:
     if not isinstance(trial.reading, Marks) or trial.capped:
-        return False
-    gain = _GAIN_IF_WELL_KNOWN if trial.key.origin == "well_known" else gain
-    return gain * nats >= cost - trial.log_threshold
+        return 0.0
+    return _GAIN_IF_WELL_KNOWN if trial.key.origin == "well_known" else usual
 
 
 def hopeful_as_a_whole(trial: Trial) -> bool:
-    gain = _GAIN_ON_FEW_TOKENS if trial.evidence.counted < _FEW_TOKENS else _GAIN
-    return _could_reach(trial, -trial.evidence.log_p, 0.0, gain)
+    gain = _gain(trial, _GAIN_ON_FEW_TOKENS if trial.evidence.counted < _FEW_TOKENS else _GAIN)
+    return gain * trial.evidence.log_p <= trial.log_threshold
 
 
-def hopeful_range(trial: Trial) -> tuple[int, int] | None:
-    """The part of the text as given where a passage might yet be found."""
-    ratios = trial.evidence.ratios
-    if ratios is None or not len(ratios):
-        return None
-    first, end, nats = best_run(ratios)
-    if not _could_reach(trial, nats, math.log(len(ratios) / SHORT_TEXT.search), _GAIN):
-        return None
-    start, stop = trial.view.as_given(trial.tokens.bounds[[first, end]]).tolist()
-    return start - _MARGIN, min(stop, start + _LONGEST_RUN) + _MARGIN
+def hopeful_ranges(trial: Trial) -> list[Range]:
+    """The parts of the text as given whose passages might yet, together, be found."""
+    if trial.evidence.ratios is None or not len(ratios := trial.evidence.ratios.copy()):
+        return []
+    gain, cost = _gain(trial, _GAIN), math.log(len(ratios) / SHORT_TEXT.search)
+    runs, hope = [], 0.0
+    for _ in range(1 if trial.key.origin == "well_known" else _MOST_RUNS):
+        first, end, nats = best_run(ratios)
+        if gain * nats <= cost:
+            break
+        runs.append([first, end])
+        hope += gain * nats - cost
+        ratios[first:end] = -np.inf
+    if hope < -trial.log_threshold:
+        return []
+    ranges = trial.view.as_given(trial.tokens.bounds[runs]).tolist()
+    return [(start - _MARGIN, min(end, start + _LONGEST_RUN) + _MARGIN) for start, end in ranges]
 
 
 def weighed_whole(trial: Trial, assistant: Assistant) -> Trial:
@@ -56,9 +64,10 @@ def weighed_whole(trial: Trial, assistant: Assistant) -> Trial:
     return replace(trial, evidence=evidence, foresight=foresight)
 
 
-def searched_within(trial: Trial, assistant: Assistant, start: int, end: int) -> Trial:
+def searched_within(trial: Trial, assistant: Assistant, ranges: list[Range]) -> Trial:
     """For a long text: one more search, which takes all that was not read to be unmarked."""
-    assistant.read_around(start, end)
+    for start, end in ranges:
+        assistant.read_around(start, end)
     foresight = assistant.foresight(trial.view, trial.tokens)
     ratios = token_ratios(*_sharpened(trial, foresight), foresight.groups)
     searched = log_mean_ratio(np.where(foresight.seen, ratios, -np.inf))

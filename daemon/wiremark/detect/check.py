@@ -17,9 +17,9 @@ from wiremark.keys.key import Key
 from wiremark.marks.scheme import Foresight, Outcome, Tokens
 
 MAX_CHARACTERS = 5_000_000
-# Up to here the assistant reads all of a text, and beyond it only around a likely passage.
+# Up to here the assistant reads all of a text, and beyond it only around likely passages.
 _SHORT_CHARACTERS = 9000
-_MOST_PASSAGES_READ = 2
+_MOST_SEARCHES = 2
 _BEYOND_DOUBT = math.log(1e-20)
 
 
@@ -70,20 +70,20 @@ class Check:
         if isinstance(trial.reading, Outcome):
             self.wants_assistant |= trial.key.mark.uses_assistant
         elif (
-            assisted.hopeful_as_a_whole(trial) or assisted.hopeful_range(trial)
+            assisted.hopeful_as_a_whole(trial) or assisted.hopeful_ranges(trial)
         ) and self.assistant:
             return assisted.weighed_whole(trial, self.assistant)
         return trial
 
     def _searched_again(self, trials: list[Trial]) -> list[Trial]:
-        ranges = [assisted.hopeful_range(trial) for trial in trials]
-        hopeful = [(place, found) for place, found in enumerate(ranges) if found]
-        hopeful.sort(
-            key=lambda entry: trials[entry[0]].evidence.log_p - trials[entry[0]].log_threshold
-        )
-        for place, found in hopeful[:_MOST_PASSAGES_READ]:
-            if trials[place].log_p > _BEYOND_DOUBT and self.assistant:
-                trials[place] = assisted.searched_within(trials[place], self.assistant, *found)
+        trials.sort(key=lambda trial: trial.evidence.log_p - trial.log_threshold)
+        searches = 0
+        for place, trial in enumerate(trials):
+            if searches == _MOST_SEARCHES or trial.log_p <= _BEYOND_DOUBT:
+                continue
+            if (ranges := assisted.hopeful_ranges(trial)) and self.assistant:
+                trials[place] = assisted.searched_within(trial, self.assistant, ranges)
+                searches += 1
         return trials
 
 
