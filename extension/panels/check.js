@@ -25,53 +25,65 @@ export async function showCheck({ body, signal, close, focus }, id) {
   const announcer = el("p", { className: "visually-hidden", role: "status" });
   body.append(view, announcer);
 
-  /** @type {(source: Source, report: Report) => void} */
-  const show = (source, report) => {
-    signal.throwIfAborted();
-    const [hadFocus, unfolded] = [
-      view.matches(":focus-within"),
-      view.querySelector(".figures[open]"),
-    ];
-    view.replaceChildren(...render(source, report));
-    view.querySelector(".figures")?.toggleAttribute("open", unfolded !== null);
-    if (hadFocus) focus();
-    announcer.textContent = report.provisional ? `First look: ${report.headline}` : report.headline;
-  };
-
   try {
     // Taking the focus any sooner would lose the selection before it has been read.
     const { source, report } = await ask("collect", { id }).finally(focus);
-    show(source, report);
-    signal.onabort = () => ask("paint", { parts: source.parts, runs: [] });
-    if (report.provisional) show(source, await ask("checkText", { text: source.text }));
+    await show(source, report);
+    if (!report.provisional) return;
+    await drawn(); // the model is about to take every core
+    await show(source, await ask("checkText", { text: source.text }));
   } catch (error) {
     if (failureOf(error).remedy?.kind === "permit" && !chrome.permissions) {
       return ask("moveToWindow", { id }).then(close);
     }
     view.replaceChildren(renderFailure(error, "Could not check"));
   }
+
+  /**
+   * @param {Source} source
+   * @param {Report} report
+   */
+  async function show(source, report) {
+    signal.throwIfAborted();
+    const runs = paintRuns(source.text, report).filter((run) => run.paint);
+    const hadFocus = view.matches(":focus-within");
+    const unfolded = view.querySelector(".figures[open]") !== null;
+    view.replaceChildren(...render(source, report, runs.length > 0));
+    view.querySelector(".figures")?.toggleAttribute("open", unfolded);
+    if (hadFocus) focus();
+    announcer.textContent = report.provisional ? `First look: ${report.headline}` : report.headline;
+    signal.onabort = () => ask("paint", { parts: source.parts, runs: [] });
+    await ask("paint", { parts: source.parts, runs });
+  }
 }
 
 /**
- * Colours the text in the page, or else in the panel.
+ * Text that cannot be coloured where it stands is shown in the panel.
  * @param {Source} source
  * @param {Report} report
+ * @param {boolean} coloured
  */
-function render({ text, name, parts, caveat }, report) {
-  const runs = paintRuns(text, report).filter((run) => run.paint);
+function render({ text, name, parts, caveat }, report, coloured) {
   const inPlace = parts.length > 0;
-  if (inPlace) ask("paint", { parts, runs });
-  const onPassage = (/** @type {number} */ offset) => ask("reveal", { parts, offset });
-  const verdict = renderVerdict(report, { text, onPassage: inPlace ? onPassage : undefined });
+  const reveal = (/** @type {number} */ offset) => ask("reveal", { parts, offset });
+  const verdict = renderVerdict(report, { text, onPassage: inPlace ? reveal : undefined });
   const extras = el(
     "div",
     {},
     report.spans.length > 0 && renderLegend(),
-    !inPlace &&
-      runs.length > 0 &&
+    coloured &&
+      !inPlace &&
       el("details", {}, el("summary", {}, "The text, in colour"), renderMarkedText(text, report)),
     caveat && renderNote(caveat),
   );
-  verdict.querySelector(".figures")?.before(...extras.children);
+  verdict.querySelector(".figures")?.before(extras);
   return [verdict, el("p", { className: "source" }, `${name}, ${countWords(text)}`)];
+}
+
+/** Resolves after the next frame. A hidden tab draws none, and does not wait for one. */
+function drawn() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 100);
+  });
 }

@@ -11,7 +11,6 @@ from tests.browser.site import HOSTS
 from wiremark.server import extension
 from wiremark.server.browsers import write_host_manifest
 
-
 _HOST = "document.querySelector('wiremark-overlay')"
 
 
@@ -115,7 +114,8 @@ class Chromium(Browser):
         self.worker.evaluate("""() => {
             const request = chrome.permissions.request;
             self.prompts = 0;
-            chrome.permissions.request = (asked) => (prompts++, request(asked).finally(() => prompts--));
+            chrome.permissions.request = (asked) =>
+                (prompts++, request(asked).finally(() => prompts--));
         }""")
 
     def open(self, url):
@@ -172,7 +172,7 @@ class Firefox(Browser):
         options.set_preference("security.notification_enable_delay", 0)
         options.set_preference("pdfjs.disabled", False)
         service = webdriver.FirefoxService(
-            shutil.which("geckodriver"),
+            shutil.which("geckodriver") or "geckodriver",  # given None, Selenium downloads one
             service_args=["--allow-system-access"],
             env={**self.screen.environment, "HOME": str(folder)},
         )
@@ -200,10 +200,11 @@ class Firefox(Browser):
         return host and self.run(script, host.shadow_root)
 
     def answer_prompt(self, *, allow):
+        button = "button" if allow else "secondaryButton"
         self._wait_in_chrome(f"""[...Services.wm.getEnumerator("navigator:browser")]
             .map(window => window.PopupNotifications.panel)
             .filter(panel => panel.state === "open")
-            .map(panel => panel.firstElementChild.{"button" if allow else "secondaryButton"}.click())
+            .map(panel => panel.firstElementChild.{button}.click())
             .length""")
 
     def choose_from_toolbar(self, position):
