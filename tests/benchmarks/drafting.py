@@ -15,13 +15,14 @@ import torch
 import transformers
 
 from tests.benchmarks.rates import drafting_rate, seconds
+from tests.models.tiny import divergence
 from tests.support import STORY, human_prose
 from wiremark import Drafter, Key
 from wiremark.marks.scheme import Occasion
 from wiremark.models import library
 from wiremark.models.model import load_model
 
-ROUNDS = 3
+ROUNDS = 2
 TOKENS = 100
 PEER_TOKENS = 12
 MARKS = {
@@ -78,6 +79,15 @@ def next_turn_seconds(model):
     return seconds(first_token, chat), seconds(first_token, chat + later)
 
 
+def report_reading(model, reference, prompt):
+    ids = np.append(prompt, model.tokenizer.encode(human_prose(500)))
+    wait = min(seconds(model.predict, ids, len(prompt)) for _ in range(2))
+    print(f"Reading 500 words ({len(ids)} tokens): {wait:.2f} s")
+    with torch.no_grad():
+        expected = reference(torch.tensor(ids[:400])[None]).logits[0, :-1].numpy()
+    print(f"Mean KL from transformers float32: {divergence(expected, model.logits(ids[:400])):.4f}")
+
+
 def main(size):
     name = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
     library.install(name)
@@ -101,6 +111,7 @@ def main(size):
     marking = marking_seconds(model, key)
     print(f"The mark: {marking * 1e6:.0f} µs a token, {marking * rates[0]:.2%} of a step")
     print("First token: {:.2f} s, then {:.2f} s in the next turn".format(*next_turn_seconds(model)))
+    report_reading(model, peer, prompt)
 
 
 if __name__ == "__main__":

@@ -144,11 +144,13 @@ def hub(tmp_path, monkeypatch, empty_cache):
         server.shutdown()
 
 
-def test_a_killed_download_is_finished_next_time_with_its_size_shown(hub):
+def test_a_killed_download_is_finished_next_time_with_its_size_shown(hub, tmp_path):
     hub.victim = subprocess.Popen([sys.executable, "-m", "wiremark", "models", "add", "some/model"])
     assert hub.victim.wait() != 0
     assert not is_ready("some/model")
+    assert list(tmp_path.rglob("*.incomplete"))
     hub.victim = None
     result = run_cli("draft", "Hello", "--model", "some/model", "--max-tokens", 5, "--no-watermark")
     assert "Downloading some/model: 3 MB" in result.stderr
     assert len(result.stdout) == len("12345\n")
+    assert not list(tmp_path.rglob("*.incomplete"))

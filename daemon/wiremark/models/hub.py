@@ -42,8 +42,8 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
 
     try:
         # With no network this fails at once, where the download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        return Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
+        known = get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        path = Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
     except errors.RemoteEntryNotFoundError:
         return None
     except Exception as error:  # the hub passes on the errors of whichever HTTP library it uses
@@ -51,6 +51,11 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
             f"Could not download {name} of {model}. Check the name, the network and the disk's "
             "free space; a gated model needs `hf auth login`. A folder of its files works too."
         ) from error
+    # The hub never resumes or deletes what a killed download left, which may be gigabytes.
+    repository = path.parents[len(Path(name).parts) + 1]
+    for leftover in repository.glob(f"blobs/{known.etag}*.incomplete"):
+        leftover.unlink(missing_ok=True)
+    return path
 
 
 def _reporter(on_progress: OnProgress) -> Any:

@@ -11,7 +11,7 @@ from wiremark.models.providers import Provider
 
 Logits = NDArray[np.float32]
 
-CHUNK = 256  # tokens read at once
+CHUNK = 128  # tokens read at once; more take more memory and no less time
 _CAPACITY_STEP = 256
 
 

@@ -8,8 +8,6 @@ from wiremark.marks.arrays import Floats, Ints
 from wiremark.marks.jit import compiled
 from wiremark.models.network import Logits
 
-_BLOCK = 128
-
 
 @dataclass(frozen=True)
 class Predictions:

@@ -16,6 +16,8 @@ from wiremark.errors import UnavailableError
 
 # Telemetry starts with the import, so the switch in the API would come too late.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# The CPU's tiled attention is slower than its plain one, both in a step and in a chunk.
+os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
 
 import onnxruntime as ort
 
