@@ -69,10 +69,15 @@ def show(label, detection):
     )
 
 
+def study_of(scheme):
+    study = Study(Bench(PLAN), scheme)
+    study.costly_count = 16
+    return study
+
+
 def attacked(schemes, attacks):
     for scheme in schemes:
-        study = Study(Bench(PLAN), scheme)
-        study.costly_count = study.count * 2 // 3
+        study = study_of(scheme)
         show(f"{scheme}, intact", Detection.among([study.check(s.text) for s in study.samples()]))
         for attack in attacks:
             show(f"{scheme}, {attack}", aftermath(study, attack).detection)
@@ -86,7 +91,7 @@ def unigram(_):
 def exp_edit(_):
     """EXP-edit reaches p <= 0.01 from 35 tokens, with 40 to 50% of them edited."""
     attacked(["exp-edit"], ["edits-40"])
-    study = Study(Bench(PLAN), "exp-edit")
+    study = study_of("exp-edit")
     tokenizer = study.bench.tokenizer
     for length in (35, 100):
         openings = [tokenizer.encode(each.text)[:length] for each in study.attacked("edits-40")]
@@ -149,7 +154,7 @@ def zero_shot(folder):
         print(f"  {name}: a TOEFL essay outscores a pupil's {separation(learners, natives):.0%}")
         for rule, threshold in (
             ("5% of pupils", np.quantile(natives, 0.95)),
-            ("90% of drafts", np.quantile(machine, 0.1, method="lower")),
+            ("90% of drafts", sorted(machine)[len(machine) // 10]),
         ):
             counts = (
                 Tally.counting(scores >= threshold) for scores in (learners, natives, machine)

@@ -103,12 +103,12 @@ class Ginsew(_Ripple):
     def protect(self, prompt: str, ids: Ints, probs: Floats) -> Floats:
         """What to sample from in place of `probs`, the next-token probabilities of `ids`."""
         first = self._in_first_half(ids)
-        masses = np.bincount(~first, probs, 2)
+        masses = np.array([probs[first].sum(), probs[~first].sum()])
         if not masses.all():
             return probs
         crest = (1 + self._wave(self._anchors([prompt]))[0]) / 2
         scales = self._shifted(masses, np.array([crest, 1 - crest])) / masses
-        return probs * np.where(first, scales[0], scales[1])
+        return np.where(first, probs * scales[0], probs * scales[1])
 
     def sampler(self, prompt: str, seed: int | None = None) -> Sampler:
         """For `Drafter.draft(prompt, sampler=...)`."""

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median_low
 
-import numpy as np
-
 from wiremark.lab.evaluation import synonyms
 from wiremark.lab.evaluation.bench import Bench
 from wiremark.lab.evaluation.estimates import Tally, separation
@@ -42,7 +40,7 @@ def _zero_shot(bench: Bench, drafts: list[str]) -> list[Baseline]:
     baselines = []
     for name in machine[0]:
         ours, theirs = [row[name] for row in machine], [row[name] for row in human]
-        threshold = np.quantile(ours, 0.1, method="lower")
+        threshold = sorted(ours)[len(ours) // 10]
         baselines.append(
             Baseline(
                 name,

@@ -15,25 +15,28 @@ from wiremark.marks.scheme import Marks, Tokens
 from wiremark.marks.scores import UNINFORMED
 from wiremark.models.embedder import embed
 
+Pair = tuple[int, ...]  # a context, then a token
+
 
 def learning_curve(study: Study) -> list[tuple[int, float]]:
     """After each sample: the tokens seen, and how well favoured tokens are told from the rest.
 
     Empty for a scheme that keeps no keyed value for each token, and so has no list to learn.
     """
-    favoured, others, reach = [], [], 0
+    favoured: list[Pair] = []
+    others: list[Pair] = []
     for sample in Samples(study.bench).samples():
         tokens = Tokens(sample.text, np.array(sample.ids), study.bench.tokenizer, embed=embed)
         if not isinstance(marks := study.key.mark.read(tokens), Marks):
             return []
         reach = marks.reach
         likelier = marks.law.marked_under(UNINFORMED)[0] > marks.law.null
-        for place in np.flatnonzero(marks.counted):
+        for place in np.flatnonzero(marks.counted).tolist():
             pair = (*_context(sample.ids, place, reach), sample.ids[place])
             (favoured if likelier[marks.levels[place]] else others).append(pair)
     if not (favoured and others):
         return []
-    excess: defaultdict[tuple[int, ...], float] = defaultdict(float)
+    excess: defaultdict[Pair, float] = defaultdict(float)
     curve, seen = [], 0
     for sample, expected in zip(study.samples(), study.expectations(), strict=True):
         for place, token in enumerate(sample.ids):

@@ -1,0 +1,69 @@
+"""How often the record of drafts matches a paraphrase, and how often an honest essay.
+
+    python -m tests.benchmarks.record ESSAYS
+
+ESSAYS is as for `published`, whose drafts and paraphrases this uses.
+"""
+
+import sys
+from itertools import combinations
+
+import numpy as np
+
+from tests.benchmarks.published import KGW, read_essays, study_of
+from wiremark.lab.evaluation.estimates import Tally
+from wiremark.record import alignment, sentences
+
+
+def embedded(texts):
+    return [sentences.embed(text, sentences.split(text)) for text in texts]
+
+
+def match(text, recorded):
+    """The index of the recorded text that a check would name, if any."""
+    drafts = np.repeat(np.arange(len(recorded)), list(map(len, recorded)))
+    run = alignment.best_run(text, np.concatenate(recorded), drafts)
+    return run.draft if run.score >= alignment.MATCHING_SCORE else None
+
+
+def show(label, matches):
+    print(f"{label:<68} {Tally.counting(matches)}")
+
+
+def main(folder):
+    studies = [study_of(scheme) for scheme in ("sir", KGW, "kgw")]
+    samples = [sample for study in studies for sample in study.samples()]
+    drafts = embedded(sample.text for sample in samples)
+    for attack in ("paraphrase", "edits-20"):
+        show(
+            f"A draft after {attack}, against all {len(drafts)} drafts",
+            (
+                match(text, drafts) == source
+                for number, study in enumerate(studies)
+                for source, text in enumerate(
+                    embedded(each.text for each in study.attacked(attack)), number * study.count
+                )
+            ),
+        )
+    show(
+        "A draft, against another of the same prompt by the same model",
+        (
+            match(drafts[a], [drafts[b]]) is not None
+            for a, b in combinations(range(len(drafts)), 2)
+            if samples[a].prompt == samples[b].prompt
+        ),
+    )
+    for name in ("toefl", "eighth-grade"):
+        essays = embedded(read_essays(folder, name))
+        show(
+            f"An essay of {name}, against all drafts",
+            (match(e, drafts) is not None for e in essays),
+        )
+        show(
+            f"An essay of {name}, against all the others of its set",
+            (match(e, essays[:n] + essays[n + 1 :]) is not None for n, e in enumerate(essays)),
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
