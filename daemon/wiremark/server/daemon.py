@@ -39,10 +39,10 @@ def serve(port: int | None, idle_seconds: float) -> None:
             f"The daemon is already running, at {ours.url}. `wiremark stop` stops it."
         ) from None
     with held:
-        home.write_atomically(launcher.pid_file(), str(os.getpid()).encode())
         if port is not None:
             ours = replace(ours, port=port or ports.free_port())
         sockets = ports.listen(ours.port)
+        home.write_atomically(launcher.pid_file(), str(os.getpid()).encode())
         if port is not None:
             address.save(ours)
         asyncio.run(_serve(ours, sockets, idle_seconds))

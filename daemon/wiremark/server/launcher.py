@@ -22,6 +22,7 @@ from wiremark.server.address import Address
 # Without -P, Python would import whatever lies in the working directory.
 PYTHON = [sys.executable, "-P", "-m"]
 START_SECONDS = 60
+ANSWER_SECONDS = 5
 STOP_SECONDS = 5
 
 
@@ -140,6 +141,6 @@ def _request(
     to: Address, method: str, path: str, body: str = "", headers: dict[str, str] | None = None
 ) -> Any:
     # http.client, unlike urllib, never goes through a proxy.
-    with closing(HTTPConnection("127.0.0.1", to.port, timeout=10)) as connection:
+    with closing(HTTPConnection("127.0.0.1", to.port, timeout=ANSWER_SECONDS)) as connection:
         connection.request(method, path, body, headers or {})
         return json.loads(connection.getresponse().read(65_536))
