@@ -17,7 +17,7 @@ class Wanderer:
         self.branches = [self.prompt_ids]
         self.seen = []
         self.ended = SimpleQueue()
-        self._steps, self._width = steps, width
+        self._steps, self.width = steps, width
         self._rng = np.random.default_rng(self.prompt_ids)
 
     def advance(self, logits):
@@ -25,7 +25,7 @@ class Wanderer:
         self._steps -= 1
         if not self._steps:
             return []
-        count = self._rng.integers(1, self._width + 1)
+        count = self._rng.integers(1, self.width + 1)
         chosen = self._rng.integers(0, [len(logits), 90], (count, 2)).tolist()
         self.branches = [[*self.branches[parent], token] for parent, token in chosen]
         return chosen

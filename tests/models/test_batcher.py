@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.models.jobs import Wanderer, worst_divergence
+from wiremark import UnavailableError
 from wiremark.models.batcher import MOST_ROWS
 from wiremark.models.model import load_model
 from wiremark.models.network import Cache
@@ -27,7 +28,7 @@ def test_replies_that_join_branch_and_leave_each_see_their_own_text(tiny, runs):
         for length in rng.integers(0, 280, 2 * MOST_ROWS)
     ]
     assert worst_divergence(load_model(tiny), jobs) < 0.01
-    assert max(rows for rows, _ in runs) >= MOST_ROWS
+    assert MOST_ROWS / 2 < max(rows for rows, _ in runs) <= MOST_ROWS
 
 
 def test_a_chat_reads_only_its_new_turn(tiny, runs):
@@ -50,5 +51,5 @@ def test_one_failing_reply_spares_the_others(tiny):
 
 def test_the_batcher_outlives_a_failed_run(tiny):
     model = load_model(tiny)
-    assert isinstance(Wanderer([2**70], 3).run_on(model), OverflowError)
+    assert isinstance(Wanderer([2**70], 3).run_on(model), UnavailableError)
     assert worst_divergence(model, [Wanderer([1, 2], 3)]) < 0.01

@@ -1,3 +1,4 @@
+import ctypes
 import json
 import subprocess
 import sys
@@ -80,6 +81,14 @@ def test_a_processor_that_answers_wrongly_is_passed_over(tiny, offer, caplog):
     assert load_model(tiny).network.provider.name == "CPU"
     assert "Half failed its test, so it is not used: its answers differ" in caplog.text
     assert describe_provider().startswith("CPU is in use. WIREMARK_PROVIDER asks for cuda. Half")
+
+
+def test_a_driver_without_cuda_is_passed_over_quietly(tiny, monkeypatch, capfd):
+    load = ctypes.CDLL
+    monkeypatch.setattr(ctypes, "CDLL", lambda name: name == "libcuda.so.1" or load(name))
+    said = " ".join(load_model(tiny).passed_over)
+    assert "cuda extra" in said or load_model(tiny).network.provider.name == "CUDA"
+    assert capfd.readouterr() == ("", "")
 
 
 def test_an_unknown_provider_is_refused(tiny, monkeypatch):

@@ -37,7 +37,7 @@ class Reply:
         self._outbox: SimpleQueue[str | Exception | None] = SimpleQueue()
         # Each branch's tokens beyond those that all branches share.
         self._tails: list[list[int]] = [[]]
-        self.batcher = model.batcher
+        self.batcher, self.width = model.batcher, 1
         self._search = self._searcher()
 
     def _searcher(self) -> Searcher:
@@ -48,7 +48,7 @@ class Reply:
             mark = request.key.mark
             occasion = Occasion(rng, self.model.tokenizer, request.message, embed=embed)
             if isinstance(mark, SearchingScheme):
-                self.batcher = self.model.branching_batcher
+                self.batcher, self.width = self.model.branching_batcher, mark.width
                 room = Room(mark.width, len(self._written), self.model.manifest.end_ids)
                 return mark.searcher(occasion, room)
             sample = mark.sampler(occasion)

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import psutil
 
+from wiremark.errors import UnavailableError
 from wiremark.models.network import CHUNK, Cache, Logits, Network
 
 MOST_ROWS = 16
@@ -22,6 +23,10 @@ class Job(Protocol):
 
     @property
     def prompt_ids(self) -> Sequence[int]: ...
+
+    @property
+    def width(self) -> int:
+        """The most branches that it has at once."""
 
     @property
     def cancelled(self) -> bool: ...
@@ -63,14 +68,15 @@ class Batcher:
     def _work(self) -> None:
         while not _exiting.is_set() and self._has_work():
             try:
-                while self._waiting and len(self._next_ids) < self._room_beside(self._waiting[0]):
+                while self._waiting and self._fits(self._waiting[0]):
                     self._admit(self._waiting.popleft())
                 if self._rows:
                     logits = self._cache.run([[token] for token in self._next_ids])
                     self._advance(dict(enumerate(logits[:, 0])))
             except Exception as error:  # the runtime's own, which leaves the cache in doubt
+                advice = "If memory is short, try a smaller model or a shorter prompt."
                 for job in self._rows:
-                    job.finish(error)
+                    job.finish(UnavailableError(f"The model failed: {error!r}. {advice}"))
                 self._start_afresh()
 
     def _has_work(self) -> bool:
@@ -80,10 +86,12 @@ class Batcher:
             self._working = bool(self._waiting or self._rows)
             return self._working
 
-    def _room_beside(self, newcomer: Job) -> int:
-        """How many rows may be written at once, were this job among them."""
-        longest = max(len(job.prompt_ids) for job in (newcomer, *self._rows)) + _USUAL_REPLY
-        return min(max(int(self._budget / (longest * self.network.token_bytes)), 1), MOST_ROWS)
+    def _fits(self, newcomer: Job) -> bool:
+        jobs = newcomer, *self._rows
+        rows = sum(job.width for job in jobs)
+        longest = max(len(job.prompt_ids) for job in jobs) + _USUAL_REPLY
+        needed = rows * longest * self.network.token_bytes
+        return not self._rows or (rows <= MOST_ROWS and needed <= self._budget)
 
     def _admit(self, job: Job) -> None:
         if job.cancelled:
@@ -92,7 +100,7 @@ class Batcher:
         row, ids = len(self._next_ids), job.prompt_ids
         self._rows[job] = [row]
         self._next_ids.append(0)
-        self._cache.reserve(min(row + 1 + len(self._waiting), self._room_beside(job)), len(ids))
+        self._cache.reserve(row + job.width, len(ids))
         known = self._cache.recall([] if job.repeatable else ids[:-1], row)
         for first in range(known, len(ids), CHUNK):
             logits = self._cache.run([ids[first : first + CHUNK]], row)

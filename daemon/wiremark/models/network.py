@@ -52,8 +52,10 @@ class Cache:
             return
         self._unbind()
         if length > capacity:
-            capacity = -(-max(length, capacity * 3 // 2) // _CAPACITY_STEP) * _CAPACITY_STEP
-        old, self._states = self._states, self._blank(max(rows, had_rows), capacity)
+            capacity = max(length, capacity * 3 // 2)
+            capacity += -capacity % _CAPACITY_STEP
+        rows = max(1 << (rows - 1).bit_length(), had_rows)
+        old, self._states = self._states, self._blank(rows, capacity)
         for row, held in enumerate(self.tokens):
             self._states[:, row, :, : len(held)] = old[:, row, :, : len(held)]
         self.tokens += [[] for _ in range(had_rows, rows)]

@@ -20,6 +20,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
 
 import onnxruntime as ort
+from onnxruntime.datasets import get_example
 
 __all__ = ["CPU", "CUDA", "WEBGPU", "Provider", "ort"]
 
@@ -69,14 +70,14 @@ class Cuda(Provider):
             raise UnavailableError("there is no NVIDIA driver") from None
         if self._PROVIDER not in ort.get_available_providers():
             raise UnavailableError("this ONNX Runtime was built without it")
-
-    def _open(self, path: Path, options: Any) -> Any:
         with redirect_stdout(io.StringIO()):  # it prints each library that it cannot find
             ort.preload_dlls()
-        session = ort.InferenceSession(path, options, [self._PROVIDER], enable_fallback=0)
-        if self._PROVIDER not in session.get_providers():
-            raise UnavailableError("NVIDIA's libraries are missing: install wiremark's cuda extra")
-        return session
+        # Without its libraries CUDA is listed all the same, and a session quietly uses the CPU.
+        if self._PROVIDER not in self._open(get_example("sigmoid.onnx"), None).get_providers():
+            raise UnavailableError("it does not start (wiremark's cuda extra has its libraries)")
+
+    def _open(self, path: Path, options: Any) -> Any:
+        return ort.InferenceSession(path, options, [self._PROVIDER], enable_fallback=0)
 
     def upload(self, array: NDArray[Any]) -> Any:
         return ort.OrtValue.ortvalue_from_numpy(array, "cuda", 0)
