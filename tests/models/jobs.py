@@ -17,7 +17,7 @@ class Wanderer:
         self.branches = [self.prompt_ids]
         self.seen = []
         self.ended = SimpleQueue()
-        self._steps, self.width = steps, width
+        self._steps, self.width = steps, int(width)
         self._rng = np.random.default_rng(self.prompt_ids)
 
     def advance(self, logits):

@@ -43,9 +43,10 @@ def test_a_chat_reads_only_its_new_turn(tiny, runs):
 
 def test_one_failing_reply_spares_the_others(tiny):
     model = load_model(tiny)
-    sound, faulty = Wanderer([1, 2], 10), Wanderer([3, 4], 10, width=0)
+    sound, faulty = Wanderer([1, 2], 10), Wanderer([3, 4], 10)
+    faulty.advance = lambda logits: 1 / 0
     model.batcher.submit(sound, faulty)
-    assert isinstance(faulty.ended.get(), ValueError)
+    assert isinstance(faulty.ended.get(), ZeroDivisionError)
     assert sound.ended.get() is None
 
 
