@@ -85,15 +85,17 @@ def measure(label, daemon, quick):
     # It warms up in the background.
     while daemon.process.cpu_percent(1.5) > 5:
         pass
-    times = []
+    times, assisted = [], 0
     for run in range(RUNS + 1):
         request = {"text": human_prose(WORDS, start=run * WORDS), "quick": quick}
         began = time.perf_counter()
         report = daemon.get("/v1/check", request)
         times.append(1000 * (time.perf_counter() - began))
+        assisted += bool(report["assistant"])
     assert not report["not_checked"]
     print(
-        f"{label}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms, "
+        f"{label}: median {statistics.median(times):.0f} ms, first {times[0]:.0f} ms, "
+        f"worst of the rest {max(times[1:]):.0f} ms, model run for {assisted} of {len(times)}, "
         f"{daemon.process.memory_info().rss / 1e6:.0f} MB resident"
     )
 

@@ -63,8 +63,8 @@ def _finished(states: Words32, count: int) -> Words32:
     states = states ^ 4 * count
     states = (states ^ states >> 16) * 0x85EBCA6B
     states = (states ^ states >> 13) * 0xC2B2AE35
-    states ^= states >> 16
-    return states
+    finished: Words32 = states ^ states >> 16
+    return finished
 
 
 def _hexadecimal(key: object) -> object:
