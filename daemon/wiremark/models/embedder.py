@@ -1,7 +1,9 @@
 """Sentence embeddings: texts of like meaning get vectors that lie close together."""
 
+import os
 from collections.abc import Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from wiremark.marks.arrays import Floats
 from wiremark.models import hub
 from wiremark.models.progress import OnProgress, silently
 from wiremark.models.providers import ort
-from wiremark.models.tokenizer import load_tokenizer
+from wiremark.models.tokenizer import Tokenizer, load_tokenizer
 
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -32,7 +34,9 @@ def embed(texts: Sequence[str]) -> Floats:
     The model is 23 MB, and is downloaded at first use.
     """
     # Activations are rounded to one scale a run, so in a batch each text would sway the others.
-    return np.array([_embed_one(text) for text in texts], np.float64).reshape(-1, DIMENSIONS)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rows = list(pool.map(partial(_embed_one, _session(), load_tokenizer(EMBEDDER)), texts))
+    return np.array(rows, np.float64).reshape(-1, DIMENSIONS)
 
 
 def embed_if_ready(texts: Sequence[str]) -> Floats:
@@ -45,15 +49,16 @@ def embed_if_ready(texts: Sequence[str]) -> Floats:
     return embed(texts)
 
 
-def _embed_one(text: str) -> Floats:
-    ids = np.array([[_FIRST, *load_tokenizer(EMBEDDER).encode(text)[:_LONGEST], _LAST]], np.int64)
+def _embed_one(session: Any, tokenizer: Tokenizer, text: str) -> Floats:
+    ids = np.array([[_FIRST, *tokenizer.encode(text)[:_LONGEST], _LAST]], np.int64)
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-    total: Floats = _session().run(None, inputs)[0][0].sum(axis=0)
+    total: Floats = session.run(None, inputs)[0][0].sum(axis=0)
     return total / np.linalg.norm(total)
 
 
 @cache
 def _session() -> Any:
     options = ort.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A run is too small to share out, so each core takes whole texts.
+    options.intra_op_num_threads = 1
     return ort.InferenceSession(hub.fetch(EMBEDDER, _GRAPH), options, ["CPUExecutionProvider"])
