@@ -12,44 +12,44 @@ from wiremark.detect.assistant import Assistant, Outlook
 from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, token_ratios, weigh
 from wiremark.detect.learned import assisted_table, race_scores
 from wiremark.detect.phrases import Range
+from wiremark.detect.report import FOUND
 from wiremark.detect.trials import Trial
 from wiremark.marks.passages import best_run, log_mean_ratio
 from wiremark.marks.scheme import Marks
 from wiremark.marks.scores import ScoreTable
 
-# The most that the assistant is expected to multiply evidence by. A few tokens vary more. There are
-# so many well-known keys that one of them would nearly always look hopeful on the same terms.
-_GAIN, _GAIN_ON_FEW_TOKENS, _GAIN_IF_WELL_KNOWN = 3.2, 10.0, 2.6
-_FEW_TOKENS = 200
-_MOST_RUNS = 6
+# The most that the assistant is expected to multiply evidence by. A few tokens vary more. The
+# correction for the keys tried is multiplied too, or among many keys one would always be hopeful.
+_GAIN, _GAIN_ON_FEW_TOKENS, _FEW_TOKENS = 3.2, 10.0, 200
+_NEEDED = -math.log(FOUND)
+_TOKENS_A_RUN, _MOST_RUNS = 1500, 6
 _MARGIN, _LONGEST_RUN = 300, 3000  # characters
 
 
-def _gain(trial: Trial, usual: float) -> float:
-    if not isinstance(trial.reading, Marks) or trial.capped:
-        return 0.0
-    return _GAIN_IF_WELL_KNOWN if trial.key.origin == "well_known" else usual
+def _can_gain(trial: Trial) -> bool:
+    return isinstance(trial.reading, Marks) and not trial.capped
 
 
 def hopeful_as_a_whole(trial: Trial) -> bool:
-    gain = _gain(trial, _GAIN_ON_FEW_TOKENS if trial.evidence.counted < _FEW_TOKENS else _GAIN)
-    return gain * trial.evidence.log_p <= trial.log_threshold
+    gain = _GAIN_ON_FEW_TOKENS if trial.evidence.counted < _FEW_TOKENS else _GAIN
+    return -gain * trial.log_p >= _NEEDED and _can_gain(trial)
 
 
 def hopeful_ranges(trial: Trial) -> list[Range]:
     """The parts of the text as given whose passages might yet, together, be found."""
-    if trial.evidence.ratios is None or not len(ratios := trial.evidence.ratios.copy()):
+    if not _can_gain(trial) or trial.evidence.ratios is None or not trial.evidence.counted:
         return []
-    gain, cost = _gain(trial, _GAIN), math.log(len(ratios) / SHORT_TEXT.search)
-    runs, hope = [], 0.0
-    for _ in range(1 if trial.key.origin == "well_known" else _MOST_RUNS):
+    ratios = trial.evidence.ratios.copy()
+    cost = math.log(len(ratios) / SHORT_TEXT.search)
+    runs, hope = [], _GAIN * math.log(trial.share)
+    for _ in range(min(1 + len(ratios) // _TOKENS_A_RUN, _MOST_RUNS)):
         first, end, nats = best_run(ratios)
-        if gain * nats <= cost:
+        if _GAIN * nats <= cost:
             break
         runs.append([first, end])
-        hope += gain * nats - cost
+        hope += _GAIN * nats - cost
         ratios[first:end] = -np.inf
-    if hope < -trial.log_threshold:
+    if hope < _NEEDED:
         return []
     ranges = trial.view.as_given(trial.tokens.bounds[runs]).tolist()
     return [(start - _MARGIN, min(end, start + _LONGEST_RUN) + _MARGIN) for start, end in ranges]
