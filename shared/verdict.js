@@ -106,7 +106,7 @@ export function renderLegend() {
     el("mark", { className: "paint-for" }, "Green"),
     " words fit the key; ",
     el("mark", { className: "paint-against" }, "red, dotted"),
-    " ones do not. Any text has both: only the balance counts.",
+    " ones do not. Any text has both, so no single word proves anything.",
   );
 }
 

@@ -29,9 +29,9 @@ const UNREAD_FRAME =
  */
 export async function gather(place) {
   const source =
+    (await googleDoc(place)) ??
     (await selected(place)) ??
     secondHand(place) ??
-    (await googleDoc(place)) ??
     (await wholePage(place)) ??
     (await pdf(place));
   // A selection's edge can fall inside an emoji.
@@ -73,12 +73,17 @@ async function wholePage({ tabId, frameId }) {
   const held = frames.reduce((sum, frame) => sum + frame.value.largeFrames, 0);
   const unread = held > frames.slice(1).filter((frame) => frame.value.isLarge).length;
   if (source.text) return { ...source, caveat: unread ? UNREAD_FRAME : undefined };
+  if (frames.length > 0 && !frames[0].value.isPdf) {
+    throw new Obstacle(unread ? UNREAD_FRAME : "This page has no text to check.", {
+      kind: "paste",
+    });
+  }
 }
 
 /** @param {Place} place */
 async function googleDoc(place) {
   const url = googleDocExport(place.url);
-  if (!url) return;
+  if (!url || place.selectionText?.trim()) return; // a comment, say, can be selected
   await requirePermission(sitesNeeded(place), place);
   const file = await download(url, /^text\/plain/);
   if (file) return asSource(file, "document.txt", "Google Doc");
@@ -90,7 +95,7 @@ async function googleDoc(place) {
 }
 
 /**
- * A page that gave no text may be the browser's PDF viewer.
+ * A page that is closed to extensions may be the browser's PDF viewer.
  * @param {Place} place
  */
 async function pdf(place) {
@@ -100,7 +105,7 @@ async function pdf(place) {
   if (file) return asSource(file, "document.pdf", "PDF");
   // Firefox's one-click access does not reach to downloads.
   if (file === undefined) await requirePermission(siteOf(url), place);
-  throw new Obstacle("wiremark cannot read any text on this page.", { kind: "paste" });
+  throw new Obstacle("The browser does not let wiremark read this page.", { kind: "paste" });
 }
 
 /**

@@ -32,9 +32,10 @@ export function readSelection() {
 
 export function readPage() {
   const frames = [...document.querySelectorAll("iframe, frame, embed, object")];
-  const shown = innerWidth > 0 && document.contentType !== "application/pdf";
+  const isPdf = document.contentType === "application/pdf";
   return {
-    text: shown ? read(contentsOf(document)).trimEnd() : "",
+    text: innerWidth > 0 && !isPdf ? read(contentsOf(document)).trimEnd() : "",
+    isPdf,
     isLarge: couldHoldEssay(innerWidth, innerHeight),
     largeFrames: frames.filter((frame) => couldHoldEssay(frame.clientWidth, frame.clientHeight))
       .length,
@@ -62,8 +63,17 @@ export function paint(runs, shift) {
 /** @param {number} offset */
 export function reveal(offset) {
   // The space before a passage may still belong to the paragraph above.
-  const node = lastRead?.rangeOf(offset, offset + 2).endContainer;
-  node?.parentElement?.scrollIntoView({ block: "center" });
+  const first = lastRead?.rangeOf(offset, offset + 3);
+  if (!first) return;
+  const spot = new Range();
+  spot.setStart(first.endContainer, first.endOffset);
+  let box = first.endContainer.parentElement;
+  box?.scrollIntoView({ block: "nearest", behavior: "instant" });
+  // One element may hold many screens of text.
+  for (; box; box = box.parentElement) {
+    const aim = Math.max(box.getBoundingClientRect().top, 0) + innerHeight / 5;
+    box.scrollBy({ top: spot.getBoundingClientRect().top - aim, behavior: "instant" });
+  }
 }
 
 /** @param {AbstractRange} range */
