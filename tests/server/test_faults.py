@@ -64,7 +64,7 @@ def test_no_network_then_kills_during_a_download_and_an_export(tmp_path):
             )
             answer = daemon.get("/v1/chat/completions", {**question, "max_tokens": 12})
             assert "Paris" in answer["choices"][0]["message"]["content"]
-        assert not list(cache.glob("models/*.part"))
+        assert not [*cache.glob("models/*.part"), *tmp_path.rglob("*.incomplete")]
 
 
 def test_a_kill_during_a_key_write_and_a_class_job_then_a_full_disk(tmp_path):
