@@ -12,6 +12,9 @@ from wiremark.models import library, placement
 from wiremark.models.model import Model, load_model
 from wiremark.models.providers import CUDA, WEBGPU
 
+QWEN3 = {"model_type": "qwen3", "hidden_size": 1024, "intermediate_size": 3072}
+QWEN3 |= {"num_attention_heads": 8, "num_key_value_heads": 4}
+
 
 @pytest.fixture(params=[CUDA, WEBGPU], ids=lambda provider: provider.name)
 def provider(request):
@@ -22,10 +25,10 @@ def provider(request):
     return request.param
 
 
-@pytest.fixture(params=SHAPES)
+@pytest.fixture(params=[*SHAPES.values(), QWEN3], ids=[*SHAPES, "qwen3"])
 def models(request, provider, empty_cache, tmp_path, monkeypatch):
-    """A few layers of a real model's shape, on the GPU and on the CPU."""
-    shape = SHAPES[request.param] | {"num_hidden_layers": 3}
+    """A few layers of a life-sized model, on the GPU and on the CPU."""
+    shape = request.param | {"num_hidden_layers": 3}
     folder = write_model(tmp_path / "model", **shape)
     monkeypatch.setenv(placement.SETTING, "cpu")
     on_cpu = Model(library.install(folder))

@@ -49,8 +49,8 @@ def random_weights(config, seed=0):
         levels = (ndtri(np.linspace(0.002, 0.998, 256)) * gain / columns**0.5).astype("f2")
         return levels[rng.integers(0, 256, (rows, columns), np.uint8)]
 
-    def norm():
-        return rng.uniform(0.5, 1.5, width).astype("f2")
+    def norm(size=width):
+        return rng.uniform(0.5, 1.5, size).astype("f2")
 
     weights = {
         "model.embed_tokens": matrix(config["vocab_size"], width, width**0.5),
@@ -69,6 +69,9 @@ def random_weights(config, seed=0):
             "mlp.up_proj": matrix(inner, width),
             "mlp.down_proj": matrix(width, inner),
         }
+        if config["model_type"] == "qwen3":
+            size = width // config["num_attention_heads"]
+            layer |= {"self_attn.q_norm": norm(size), "self_attn.k_norm": norm(size)}
         weights |= {f"model.layers.{number}.{name}": tensor for name, tensor in layer.items()}
     return {f"{name}.weight": tensor for name, tensor in weights.items()}
 
