@@ -67,7 +67,7 @@ function act(command, tab, click) {
   const place = { tabId: Number(tab?.id), url: tab?.url ?? "", frameId, frameUrl, selectionText };
   // A browser asks the user only in direct answer to a click or key, so nothing may come first.
   const origins = sitesNeeded(place);
-  // Firefox fails to ask for a shortcut. The check then offers the permission itself.
+  // Firefox may fail to ask for a shortcut. The check then offers the permission itself.
   const asking = origins.length > 0 ? [chrome.permissions.request({ origins })] : [];
   const start = command === "draft" ? startDraft : startCheck;
   stayAwake(Promise.allSettled(asking).then(() => start(place)));

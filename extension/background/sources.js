@@ -105,7 +105,10 @@ async function pdf(place) {
   if (file) return asSource(file, "document.pdf", "PDF");
   // Firefox's one-click access does not reach to downloads.
   if (file === undefined) await requirePermission(siteOf(url), place);
-  throw new Obstacle("The browser does not let wiremark read this page.", { kind: "paste" });
+  throw new Obstacle(
+    "The browser does not let wiremark read this page. Try selecting its text and right-clicking.",
+    { kind: "paste" },
+  );
 }
 
 /**

@@ -144,10 +144,23 @@ class Chromium(Browser):
 
     def choose_from_toolbar(self, position):
         self.screen.press("alt+shift+m")
-        shown = "chrome.runtime.getContexts({contextTypes: ['POPUP']}).then(all => all.length)"
-        wait_for(lambda: self.worker.evaluate(shown))
-        self.page.wait_for_timeout(1200)  # it exists a little before it is shown
+        wait_for(self._toolbar_menu_has_focus)
         self.screen.press(*["Tab"] * position, "Return")
+
+    def _toolbar_menu_has_focus(self):
+        """Playwright does not list the menu among its pages, so it is asked through DevTools."""
+        send, replies = self._devtools.send, []
+        targets = send("Target.getTargets")["targetInfos"]
+        if not (menus := [menu for menu in targets if menu["url"].endswith("/popup.html")]):
+            return False
+        session = send("Target.attachToTarget", {"targetId": menus[0]["targetId"]})
+        self._devtools.once("Target.receivedMessageFromTarget", lambda got: replies.append(got))
+        ready = "document.hasFocus() && document.activeElement.matches('button')"
+        call = {"id": 1, "method": "Runtime.evaluate", "params": {"expression": ready}}
+        send("Target.sendMessageToTarget", {**session, "message": json.dumps(call)})
+        wait_for(lambda: self.page.wait_for_timeout(10) or replies)
+        send("Target.detachFromTarget", session)
+        return '"value":true' in replies[0]["message"]
 
     def close(self):
         self.context.close()

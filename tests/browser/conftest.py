@@ -32,9 +32,10 @@ def own_key(browser_home):
 
 @pytest.fixture(scope="package")
 def marked(own_key):
-    """A real draft. The daemon drafts with the same small model."""
+    """A real draft, spaced as a page would show it. The daemon drafts with the same small model."""
     defaults.choose_default(MODEL)
-    return drafted(own_key, seed=1).text
+    lines = drafted(own_key, seed=1).text.splitlines()
+    return "\n\n".join(" ".join(line.split()) for line in lines if line.strip())
 
 
 @pytest.fixture

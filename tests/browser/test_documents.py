@@ -27,7 +27,7 @@ def new_window(firefox, *known):
 
 
 def allow_in_window(firefox, host):
-    """Firefox does not prompt for a shortcut, so the extension's own window asks."""
+    """Where the click itself could not ask, the extension's own window does."""
     with new_window(firefox) as handle:
         assert f"needs access to {host}" in text_of(firefox, ".verdict")
         firefox.click("button.primary")
@@ -67,7 +67,10 @@ def test_a_google_doc_is_read_through_its_export(browser, site, daemon, marked):
         site.routes[f"{DOC}/edit"] = Reply("<h1>Menus</h1><canvas>", {"Set-Cookie": cookie})
         browser.open(f"https://docs.google.com{DOC}/edit")
         browser.click("h1")
-        browser.screen.press("alt+shift+k")
+        if isinstance(browser, Firefox):
+            browser.choose_from_toolbar(0)
+        else:
+            browser.screen.press("alt+shift+k")
 
     site.routes[f"{DOC}/export?format=txt"] = export
     body = marked.replace("\n", "\r\n").encode("utf-8-sig")
@@ -94,6 +97,8 @@ def pdf(chromium, site, marked):
 
 def test_chromium_checks_an_open_pdf(chromium, daemon, pdf):
     chromium.open(pdf)
+    # The viewer is a frame, and the document another inside it.
+    wait_for(lambda: chromium.page.wait_for_timeout(10) or len(chromium.page.frames) == 3)
     chromium.screen.press("alt+shift+k")
     assert chromium.verdict() == "found"
     assert chromium.overlay_text(".source").startswith("PDF")

@@ -1,6 +1,7 @@
 """Checking a page through the browser's own menu, shortcut and toolbar."""
 
 from functools import cache
+from html import escape
 
 import pytest
 
@@ -25,11 +26,11 @@ def checked(text):
 
 
 def coloured(text):
-    """The green and the red tokens of the marked passage, by Python's own offsets."""
-    (span,), tokens = checked(text).spans, checked(text).tokens
+    """The green and the red tokens of the marked passages, by Python's own offsets."""
+    spans, tokens = checked(text).spans, checked(text).tokens
     colours = {"for": [], "against": []}
     for start, end, score in zip(tokens.starts, tokens.ends, tokens.scores, strict=True):
-        if span.start < end <= span.end:
+        if any(span.start < end <= span.end for span in spans):
             colours["for" if score > 0 else "against"].append(text[start:end])
     return colours
 
@@ -128,6 +129,20 @@ def test_the_toolbar_checks_a_selection_in_a_web_component(browser, site, daemon
 
     assert browser.verdict() == "found"
     assert browser.overlay_text(".source") == f"Selection, {len(marked.split())} words"
+
+
+def test_a_passage_in_a_long_page_is_one_click_away(browser, site, daemon, marked):
+    text = f"{human_prose(2000)}\n\n{marked}\n\n{human_prose(1000, start=2000)}"
+    browser.open(site.add(f"<pre style='white-space: pre-wrap; width: 20em'>{escape(text)}</pre>"))
+    browser.right_click("pre")
+    assert browser.verdict() == "found"
+    browser.click_in_overlay("words, key")
+    top_of_first_green = """() => {
+        const [[first], spot] = [CSS.highlights.get("wiremark-for"), new Range()];
+        spot.setStart(first.endContainer, first.endOffset);
+        return spot.getBoundingClientRect().top;
+    }"""
+    wait_for(lambda: 0 < browser.run(top_of_first_green) < 400)
 
 
 def test_the_overlay_works_above_a_modal_dialog(chromium, site, daemon, marked):

@@ -28,7 +28,7 @@ def stop_and_insert(browser):
         .find(button => button.innerText === "Stop")?.click()""")
     assert browser.overlay_text(".note")
     draft = browser.overlay_text(".marked-text").split()
-    browser.screen.press("Return")  # Insert has taken the focus
+    browser.click_in_overlay("Insert")
     wait_for(lambda: not browser.run("() => !!document.querySelector('wiremark-overlay')"))
     return draft
 
