@@ -30,6 +30,8 @@ _EDIT_RATES = (0.01, 0.12)
 _LONGEST_STEP = 3
 # A block is shown as marked where its own p-value, corrected for the others, is this small.
 _SHOWN = math.log(1e-3)
+# The last few nats of a passage may be the luck of the text after it, so they are not shown.
+_DOUBTFUL_NATS = 3.0
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,11 @@ class CycleScheme(Scheme):
         cuts[0] += 0.5
         masses = np.logaddexp.reduce([_log_masses(ratios, cuts, rate) for rate in _EDIT_RATES])
         masses -= math.log(len(_EDIT_RATES))
-        endings = masses + np.log(cuts[::-1])
-        end = int(np.argmax(endings)) + 1
+        end = int(np.argmax(masses > masses.max() - _DOUBTFUL_NATS)) + 1
         start = int(np.flatnonzero(np.append(True, masses[:end] < 0))[-1])
         scores = np.diff(masses, prepend=0)[start:end]
         where = slice(block.start + start, block.start + end)
-        return _Passage(float(np.logaddexp.reduce(endings)), where, scores)
+        return _Passage(float(np.logaddexp.reduce(masses + np.log(cuts[::-1]))), where, scores)
 
 
 @dataclass(frozen=True)

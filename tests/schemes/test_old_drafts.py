@@ -1,0 +1,69 @@
+"""Stories that the 135M model once drafted under throwaway keys. They must be found for ever."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.schemes.made_up import check, edited, fixed_key
+from tests.support import MODEL, human_prose
+from wiremark import Detector
+from wiremark.models import hub
+from wiremark.models.embedder import EMBEDDER
+
+DRAFTS = json.loads(Path(__file__).with_name("old_drafts.json").read_bytes())
+
+pytestmark = pytest.mark.usefixtures("embedder")
+
+
+def old(scheme):
+    draft = DRAFTS[scheme]
+    key = replace(fixed_key(scheme, **draft["settings"]), secret=bytes.fromhex(draft["secret"]))
+    return key, draft["text"]
+
+
+@pytest.mark.parametrize("scheme", DRAFTS)
+def test_a_key_still_finds_its_old_draft(scheme):
+    key, text = old(scheme)
+    assert check(key, text).verdict == "found"
+    assert Detector([key], assistant=MODEL).check(text).verdict == "found"
+
+
+@pytest.mark.parametrize(("scheme", "share"), [("exp-edit", 0.4), ("its-edit", 0.1), ("sir", 0.3)])
+def test_robust_schemes_outlast_word_edits(scheme, share):
+    key, text = old(scheme)
+    assert check(key, edited(text, share, np.random.default_rng(0))).verdict == "found"
+
+
+@pytest.mark.parametrize("scheme", ["exp-edit", "its-edit"])
+def test_alignment_locates_a_passage_in_a_long_text(scheme):
+    key, text = old(scheme)
+    before = human_prose(1500)
+    report = check(key, f"{before} {text} {human_prose(1500, 1500)}")
+    assert report.verdict == "found"
+    assert report.spans[0].start > len(before) - 100
+    assert report.spans[-1].end < len(before) + len(text) + 100
+    assert sum(span.end - span.start for span in report.spans) > len(text) / 2
+
+
+def test_prc_outlasts_a_new_opening_and_swapped_words():
+    key, text = old("prc")
+    words = text.split(" ")
+    words[::40] = ["extraordinarily-long"] * len(words[::40])
+    assert check(key, "Here is my story. " + " ".join(words)).verdict == "found"
+
+
+def test_a_check_does_not_wait_for_the_embedder(monkeypatch):
+    (sir, _), (kgw, text) = old("sir"), old("kgw")
+    local_file = hub.local_file
+    monkeypatch.setattr(
+        hub,
+        "local_file",
+        lambda model, name: None if model == EMBEDDER else local_file(model, name),
+    )
+    report = Detector([replace(sir, name="semantic"), kgw], assistant=None).check(text)
+    assert report.verdict == "found"
+    assert [each.name for each in report.not_checked] == ["semantic"]
+    assert "wiremark models add embedder" in report.not_checked[0].reason
