@@ -71,7 +71,8 @@ def main(paths):
         if len(ids := TOKENIZER.encode(text).tolist()) >= 400:
             pieces.append((key, [TOKENIZER.decode(ids[at : at + 80]) for at in range(0, 400, 80)]))
     search("five fragments of 80", pieces * 2, essays)
-    disguise("300 tokens", [(key, text) for key, _, text in drafts])
+    for tokens in 300, 100:
+        disguise(f"{tokens} tokens", [(key, cut(text, tokens)) for key, _, text in drafts])
 
 
 if __name__ == "__main__":
