@@ -20,8 +20,8 @@ const SECOND_HAND =
   "wiremark could not read this page itself, and used the browser's copy of the selection. " +
   "That may be cut short or lack line breaks, which makes a mark harder to find.";
 const UNREAD_FRAME =
-  "Part of this page is a frame from another site, and was not read. To check that part, " +
-  "right-click inside it.";
+  "Part of this page is a document or another site's frame, and was not read. To check that " +
+  "part, right-click inside it.";
 
 /**
  * @param {Place} place
@@ -71,7 +71,7 @@ async function wholePage({ tabId, frameId }) {
     source.text += frame.value.text;
   }
   const held = frames.reduce((sum, frame) => sum + frame.value.largeFrames, 0);
-  const unread = held > frames.slice(1).filter((frame) => frame.value.isLarge).length;
+  const unread = held > frames.slice(1).filter(({ value }) => value.isLarge && !value.isPdf).length;
   if (source.text) return { ...source, caveat: unread ? UNREAD_FRAME : undefined };
   if (frames.length > 0 && !frames[0].value.isPdf) {
     throw new Obstacle(unread ? UNREAD_FRAME : "This page has no text to check.", {

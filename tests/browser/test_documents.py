@@ -106,6 +106,14 @@ def test_chromium_checks_an_open_pdf(chromium, daemon, pdf):
     assert chromium.overlay_text("details[open] .paint-for")
 
 
+def test_a_page_says_that_its_embedded_pdf_was_not_read(browser, site, daemon, pdf):
+    own = pdf.replace("files.test", "page.test")
+    browser.open(site.add(f"<h1>Grader</h1><iframe width=700 height=500 src={own}></iframe>"))
+    browser.right_click("h1")
+    assert browser.verdict() == "too_short"
+    assert "was not read" in browser.overlay_text()
+
+
 def test_firefox_checks_an_open_pdf_once_allowed(firefox, daemon, pdf):
     """Firefox lets no extension draw over a PDF, so the panel has a window of its own."""
     firefox.open(pdf)

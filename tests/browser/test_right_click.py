@@ -114,7 +114,7 @@ def test_the_shortcut_checks_the_page_with_its_frames(browser, site, daemon, mar
     browser.screen.press("alt+shift+k")
 
     assert browser.verdict() == "found"
-    assert "a frame from another site, and was not read" in browser.overlay_text()
+    assert "another site's frame, and was not read" in browser.overlay_text()
     green = wait_for(lambda: browser.highlighted("frames[0]"))["for"]
     assert squeezed(green).endswith(squeezed(coloured(text)["for"])[-200:])
 
