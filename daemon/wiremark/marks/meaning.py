@@ -81,4 +81,5 @@ class MeaningScheme(Scheme):
 
     def _colours(self, bits: Bools, rows: Ints, tokens: Ints) -> Bools:
         words = siphash(self.secret, tokens[:, None]).view(np.int64)
-        return np.equal(bits[rows, (words >> 1) % bits.shape[1]], words & 1)
+        green: Bools = bits[rows, (words >> 1) % bits.shape[1]] == words & 1
+        return green

@@ -36,3 +36,9 @@ class ParityCode:
         """[n, r] for words [n, length]: 1 where a check is met, -1 where not, 0 if incomplete."""
         first, second, last = self.checks.T
         return words[:, first] * words[:, second] * words[:, last]
+
+    def votes(self, results: Ints) -> Ints:
+        """[n, length]: the sum of the results of the checks that each place is in."""
+        votes = np.zeros((self.length, len(results)), np.int64)
+        np.add.at(votes, self.checks, results.T[:, None])
+        return votes.T

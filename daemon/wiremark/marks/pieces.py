@@ -1,15 +1,17 @@
 """Facts about the spelling of tokens."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from wiremark.marks.arrays import Ints
 from wiremark.marks.scheme import Vocabulary
 
+_known: dict[object, Ints] = {}
 
-@cache
+
 def by_token(vocabulary: Vocabulary, measure: Callable[[bytes], int]) -> Ints:
     """`measure` of the bytes of each token id, worked out once."""
-    return np.fromiter(map(measure, vocabulary.pieces), np.int64)
+    if (vocabulary, measure) not in _known:
+        _known[vocabulary, measure] = np.fromiter(map(measure, vocabulary.pieces), np.int64)
+    return _known[vocabulary, measure]

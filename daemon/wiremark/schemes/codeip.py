@@ -58,7 +58,7 @@ def could_follow(code: str, tokens: Ints, vocabulary: Vocabulary) -> Bools:
         return np.ones(len(tokens), np.bool_)
     *_, before, last = lexing.kinds_in("\n;\n" + code)
     (usual,) = shipped.arrays("lexical_types")
-    fits: Bools = usual[before, last, by_token(vocabulary, _first_kind)[tokens]]
+    fits: Bools = usual[before, last][by_token(vocabulary, _first_kind)[tokens]]
     if _begins_word(code[-1:].encode()):
         fits |= by_token(vocabulary, _begins_word)[tokens] > 0
     return fits

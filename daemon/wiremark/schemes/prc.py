@@ -76,10 +76,8 @@ class Codewords(Scheme):
         shift = max(range(length), key=lambda shift: _z_score(results(shift)))
         best = results(shift)
         log_p = log_upper_tail(_COIN, np.array([np.count_nonzero(best)]), int(np.sum(best > 0)))
-        votes = np.zeros((len(best), length))
-        np.add.at(votes, (slice(None), self.code.checks), best[:, :, None])
         scores = np.zeros(len(tokens.ids))
-        scores[rows] = votes.ravel()[places + shift]
+        scores[rows] = self.code.votes(best).ravel()[places + shift]
         return Outcome(
             min(log_p + math.log(length), 0.0), len(rows), len(rows) < length, scores=scores
         )
