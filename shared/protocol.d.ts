@@ -120,7 +120,6 @@ export type ClassRow = {
   marked_words: number;
   left_out_words: number;
   in_finding: boolean;
-  looks_forged: boolean;
 };
 
 export type ClassSummary = {

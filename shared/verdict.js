@@ -32,10 +32,7 @@ export function renderVerdict(report, { text, onPassage } = {}) {
     ...asides(report).map((fact) => renderNote(fact)),
     renderFigures(report),
   );
-  if (report.custody === "inconsistent") {
-    view.toggleAttribute("data-doubtful", true);
-    view.querySelector("h2")?.append(el("small", {}, " but it may be a forgery"));
-  }
+  view.toggleAttribute("data-doubtful", report.custody === "inconsistent");
   view.toggleAttribute("data-provisional", report.provisional);
   return view;
 }

@@ -7,6 +7,7 @@ import pytest
 from tests.support import human_prose
 from wiremark import Detector
 from wiremark.detect.report import NotChecked, Oddity, Span
+from wiremark.detect.wording import FORGED
 
 TEXT = f"😀 <img src=x> {human_prose(200)}"
 DRAW = """async ([text, report]) => {
@@ -38,6 +39,7 @@ def test_every_finding_is_shown_and_stays_text(draw):
         left_out=[(600, 700)],
         not_checked=[NotChecked("theirs", "Its tokenizer is not here.")],
         custody="inconsistent",
+        headline=FORGED,
     )
     shown = page.locator(".verdict").inner_text()
     for part in ["<img src=x>", "key “school”", "4869 (“Hi”)", "hidden characters", "look-alike"]:

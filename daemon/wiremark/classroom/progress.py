@@ -26,7 +26,6 @@ class ClassRow:
     marked_words: int
     left_out_words: int
     in_finding: bool
-    looks_forged: bool
 
     @classmethod
     def of(cls, row: Row) -> "ClassRow":
@@ -45,7 +44,6 @@ class ClassRow:
             marked_words=row.marked_words,
             left_out_words=row.words_in(row.left_out.ranges),
             in_finding=row.finding is not None,
-            looks_forged=report is not None and report.custody == "inconsistent",
         )
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wiremark.classroom import wording
-from wiremark.classroom.overlap import LeftOut, Range
+from wiremark.classroom.overlap import LeftOut
+from wiremark.detect.phrases import Range
 from wiremark.detect.report import Report
 
 

@@ -40,7 +40,8 @@ class Checker:
         waiting: list[tuple[Result, str]] = []
         characters = 0
         for number, row in piece.rows():
-            results.append(result := {"row": number})
+            result: Result = {"row": number}
+            results.append(result)
             try:
                 waiting.append((result, text := self._text(row, result)))
             except InputError as error:

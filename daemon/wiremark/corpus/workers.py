@@ -1,5 +1,6 @@
 """Where pieces are checked: on this computer's cores, or on a Ray cluster's."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -10,6 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import psutil
 
@@ -83,10 +85,10 @@ def ray_workers(make_checker: MakeChecker, count: int | None, address: str) -> I
     except ImportError:
         raise UnavailableError("--ray needs Ray. Install wiremark's `ray` extra.") from None
     try:
-        ray.init(address, logging_level="error", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         count = count or max(int(ray.available_resources().get("CPU", 1)), 1)
         # A worker whose node is lost starts again elsewhere, and redoes its pieces.
-        remote = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(_RayWorker)
+        remote: Any = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(_RayWorker)
         actors = cycle([remote.remote(make_checker) for _ in range(count)])
         yield Workers(count, lambda piece: next(actors).check.remote(piece).future())
     except (ConnectionError, ray.exceptions.RayError) as error:

@@ -36,7 +36,8 @@ def rival_weights(candidates: Ints, log_probs: Floats, written: Ints) -> Floats:
     """[n, k], each row summing to 1 or, with no rival, 0. A candidate of -1 is none."""
     racing = (candidates != written[:, None]) & (candidates >= 0)
     weights = np.exp(_RIVAL_SOFTENING * np.maximum(log_probs, -100)) * racing
-    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    shares: Floats = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    return shares
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,8 @@ class Cleaned:
 
 
 def clean(text: str) -> Cleaned:
-    view, oddities = View(text), []
+    view = View(text)
+    oddities: list[Oddity] = []
     # Searching the few unusual characters for each kind of trouble spares searching the text.
     unusual = text.encode().translate(None, _USUAL).decode()
     if MAY_DISGUISE.search(unusual):

@@ -90,7 +90,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         key=name,
         spans=sorted((span for trial in matches for span in _spans(trial)), key=lambda s: s.start),
         message=outcome.message if outcome and verdict == "found" else None,
-        headline=wording.HEADLINES[verdict],
+        headline=wording.FORGED if held_back == "inconsistent" else wording.HEADLINES[verdict],
         explanation=[*explanation, *_notes(verdict, ranked)],
         provisional=circumstances.provisional,
         assistant=circumstances.assistant,
@@ -151,10 +151,11 @@ def _spans(trial: Trial) -> list[Span]:
         firm = [passage for passage in likely if passage[2] <= math.log(WEAK)]
         if not (evidence.whole and (not firm or firm[0][:2] == (0, len(text)))):
             stretches = firm or likely or stretches
-    return [
-        Span(*trial.view.as_given([a, b]).tolist(), trial.key.name, math.exp(trial.corrected(p)))
-        for a, b, p in stretches
-    ]
+    spans = []
+    for *ends, log_p in stretches:
+        start, end = trial.view.as_given(ends).tolist()
+        spans.append(Span(start, end, trial.key.name, math.exp(trial.corrected(log_p))))
+    return spans
 
 
 def _key_result(trial: Trial) -> KeyResult:

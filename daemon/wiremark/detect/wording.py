@@ -12,6 +12,8 @@ HEADLINES: dict[Verdict, str] = {
     "too_short": "Too short to check",
 }
 
+FORGED = "Watermark found, but it may be a forgery"
+
 UNREADABLE_MARKS = (
     "The marks of ChatGPT, Claude and Gemini cannot be read without their keys, which are secret."
 )

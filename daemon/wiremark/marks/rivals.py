@@ -25,7 +25,8 @@ def rival_levels(uniforms: Floats, weights: Floats) -> Ints:
     """[n], for rivals [n, k]. A rival of weight 0 is not in the race."""
     with np.errstate(divide="ignore", invalid="ignore"):
         times = np.where(weights > 0, -np.log(uniforms) / weights, np.inf)
-    return np.searchsorted(_EDGES[1:-1], times.min(axis=1))
+    first: Floats = times.min(axis=1)
+    return np.searchsorted(_EDGES[1:-1], first)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """What every scheme offers to drafting and to detection."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -13,7 +13,7 @@ from wiremark.marks.arrays import Bools, Floats, Ints
 from wiremark.marks.law import Law
 
 
-class Vocabulary(Protocol):
+class Vocabulary(Hashable, Protocol):
     """What a scheme may ask of a tokenizer."""
 
     @property

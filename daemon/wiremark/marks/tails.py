@@ -70,7 +70,7 @@ def _discounted_tail(
         step = complex(-slope, math.pi * k / half)
         discounts = (1 - cmath.exp(step * half)) / (1 - cmath.exp(step)) if step != 0 else half + 0j
         tail += (cmath.exp(log_spectrum) * discounts).real * (2 if 0 < k < half else 1)
-    return tail / (2 * half)
+    return float(tail / (2 * half))
 
 
 def z_score(laws: Floats, counts: Ints, total: int) -> float:

@@ -55,7 +55,7 @@ class Tokenizer:
             encoding = self._library.encode(
                 text, add_special_tokens=False, encode_special_tokens=specials_are_text
             )
-            return np.from_dlpack(encoding.ids_dlpack)
+            return np.asarray(np.from_dlpack(encoding.ids_dlpack), np.int64)
         with self._switching:
             self._library.encode_special_tokens = specials_are_text
             [encoding] = self._library.encode_batch_fast([text], add_special_tokens=False)
@@ -91,11 +91,11 @@ class Tokenizer:
     def _lengths(self) -> Ints:
         """How many code points begin in each piece."""
         ends = np.cumsum([0, *map(len, self.pieces)])
-        return np.diff(code_points_before(b"".join(self.pieces))[ends])
+        return np.diff(code_points_before(b"".join(self.pieces)).take(ends))
 
     def bounds(self, text: str, ids: Ints) -> Ints:
         """[n + 1] code-point offsets: token i is `text[bounds[i]:bounds[i + 1]]`."""
-        bounds = np.append(0, np.cumsum(self._lengths[ids]))
+        bounds: Ints = np.append(0, np.cumsum(self._lengths[ids]))
         if bounds[-1] == len(text):
             return bounds
         # The tokenizer added, dropped or changed something, so each piece has to be looked for.

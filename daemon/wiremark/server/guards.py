@@ -98,8 +98,14 @@ def _check_token(request: web.Request) -> None:
 
 
 def _check_protocol(request: web.Request) -> None:
-    if request.headers.get("Wiremark-Protocol", str(PROTOCOL)) != str(PROTOCOL):
-        raise web.HTTPConflict(
-            text="The extension and the daemon come from different versions of wiremark. Run "
-            "`wiremark`, then reload the extension on the browser's extensions page."
+    theirs = request.headers.get("Wiremark-Protocol", str(PROTOCOL))
+    if theirs == str(PROTOCOL):
+        return
+    if theirs.isdecimal() and int(theirs[:9]) > PROTOCOL:
+        fix = "a newer version of wiremark than the daemon. Upgrade wiremark, then run `wiremark`."
+    else:
+        fix = (
+            "an older version of wiremark than the daemon. Run `wiremark`, then reload the "
+            "extension on the browser's extensions page."
         )
+    raise web.HTTPConflict(text=f"The extension comes from {fix}")

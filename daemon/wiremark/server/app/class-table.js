@@ -74,7 +74,7 @@ export class Table {
 
   summary() {
     return this.#tallies()
-      .map(({ rows }) => `${rows[0].headline}: ${rows.length}.`)
+      .map(({ rows }) => `${plainHeadline(rows)}: ${rows.length}.`)
       .join(" ");
   }
 
@@ -102,7 +102,7 @@ export class Table {
         "button",
         { id: `tally-${kind}`, ariaPressed: String(this.#only === kind), onclick },
         el("strong", {}, String(rows.length)),
-        renderBadge(kind, rows[0].headline),
+        renderBadge(kind, plainHeadline(rows)),
       );
       tally.dataset.verdict = kind;
       return tally;
@@ -126,7 +126,6 @@ function renderLine(row, open) {
   const remark = [
     row.error,
     row.key && `Key “${row.key}”.`,
-    row.looks_forged && "It may be a forgery.",
     row.in_finding && "Has the marked text that many share.",
   ]
     .filter(Boolean)
@@ -148,4 +147,12 @@ function renderShare(share) {
   const bar = el("span", { className: "share" });
   bar.style.setProperty("--share", `${100 * share}%`);
   return el("span", { className: "row" }, bar, `${Math.max(Math.round(100 * share), 1)}%`);
+}
+
+/**
+ * The headline that rows of one kind share. A doubtful one only adds words to it.
+ * @param {{headline: string}[]} rows
+ */
+function plainHeadline(rows) {
+  return rows.map((row) => row.headline).sort()[0];
 }
