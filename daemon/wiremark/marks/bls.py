@@ -47,9 +47,11 @@ def _public_point(public_key: bytes) -> G2Point:
 def _signature_point(signature: bytes) -> G1Point | None:
     """None for nearly all bytes that are not a signature, long before a pairing would say so."""
     try:
-        return G1Point.from_compressed_bytes(signature)
+        point = G1Point.from_compressed_bytes(signature)
     except ValueError:
         return None
+    # Any bytes with the infinity flag set decode to the identity, which signs nothing.
+    return None if point == G1Point.identity() else point
 
 
 def _scalar(seed: bytes) -> Scalar:
