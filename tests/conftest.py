@@ -4,6 +4,9 @@ import platformdirs
 import pytest
 from hypothesis import settings
 
+from wiremark.detect.default_assistant import DEFAULT_ASSISTANT
+from wiremark.models import library
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -24,3 +27,9 @@ def session_home(tmp_path_factory):
 def empty_home(tmp_path, monkeypatch):
     monkeypatch.setenv("WIREMARK_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def assistant_at_hand():
+    """On a bare machine, a verdict would otherwise depend on whether its download had ended."""
+    library.install(DEFAULT_ASSISTANT)

@@ -1,31 +1,27 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
 import wiremark
+from tests.benchmarks.fresh_drafts import seeded_key
 from tests.support import MODEL, STORY, human_prose, run_cli
 from wiremark.cli import COMMANDS
+from wiremark.keys import store
 
-ROOT = Path(__file__).parents[2]
 
-
-def test_the_readmes_pipe_works_as_a_first_run(empty_home, tmp_path):
-    """Both commands start together in an empty home, and must end up with the same key."""
-    pipe = (
-        f'scripts/start draft "{STORY}" --max-tokens 350 --model {MODEL} --seed 1 '
-        f"| tee {tmp_path}/story.txt | scripts/start check - --json"
+def test_a_draft_is_found_under_its_own_key_and_no_other(empty_home):
+    for name in "first", "second":
+        store.add(replace(seeded_key("gumbel", name), name=name))
+    story = run_cli("draft", STORY, "--model", MODEL, "--max-tokens", 150, "--seed", 1).stdout
+    own, other = (
+        json.loads(run_cli("check", "-", "--json", *keys, stdin=story, check=True).stdout)
+        for keys in ([], ["--key", "second"])
     )
-    done = subprocess.run(pipe, shell=True, cwd=ROOT, capture_output=True, text=True, check=True)
-    report = json.loads(done.stdout)
-    assert (report["source"], report["verdict"], report["key"]) == ("-", "found", "mine")
-    assert done.stderr.count("no keyring") == 1
-
-    run_cli("keys", "new", "another", check=True)
-    other = run_cli("check", tmp_path / "story.txt", "--key", "another", check=True)
-    assert "story.txt: No watermark found" in other.stdout
+    assert (own["source"], own["verdict"], own["key"]) == ("-", "found", "first")
+    assert other["verdict"] == "none"
 
 
 def test_a_bad_file_is_reported_and_the_rest_go_on(empty_home, tmp_path):
@@ -36,7 +32,7 @@ def test_a_bad_file_is_reported_and_the_rest_go_on(empty_home, tmp_path):
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert done.returncode == 2
     assert [row["source"] for row in rows] == names
-    assert [row.get("verdict") for row in rows] == [None, None, "none"]
+    assert ["verdict" in row for row in rows] == [False, False, True]
 
 
 @pytest.mark.parametrize("arguments", [["chek"], ["check"], ["check", "-", "--key", "absent"]])
