@@ -23,11 +23,11 @@ def show(name, calls):
     print(f"{name:<52} {1000 * statistics.median(map(seconds, calls)):8.1f} ms", flush=True)
 
 
-def growth(name, detector, unit):
+def growth(name, detector, *texts):
     """Time and the peak of Python's and numpy's memory, for a text and for ten times it."""
     figures = []
-    for text in unit(1), unit(10):
-        spent = min(seconds(detector.check, text) for _ in range(2))
+    for text in texts:
+        spent = min(seconds(detector.check, text) for _ in range(5))
         tracemalloc.start()
         detector.check(text)
         figures.append((len(text), spent, tracemalloc.get_traced_memory()[1]))
@@ -72,16 +72,17 @@ def main():
     rng, words, alone = random.Random(0), human_prose(20_000).split(), Detector([key], None)
 
     def prose(times):
-        return " ".join(rng.choices(words, k=70_000 * times))
+        return " ".join(rng.choices(words, k=7_000 * times))
 
-    growth("prose", alone, prose)
-    growth("no spaces", alone, lambda times: prose(times).replace(" ", ""))
-    growth("one letter", alone, lambda times: "a" * 400_000 * times)
-    growth(
-        "disguised",
-        alone,
-        lambda times: DISGUISES["look-alike letters"](prose(times)[: 40_000 * times]),
-    )
+    kinds = {
+        "prose": prose,
+        "no spaces": lambda times: prose(times).replace(" ", ""),
+        "one letter": lambda times: "a" * 40_000 * times,
+        "disguised": lambda times: DISGUISES["look-alike letters"](prose(times)),
+    }
+    for name, text in kinds.items():
+        growth(name, alone, text(1), text(10))
+    growth("prose", alone, prose(10), prose(100))
     started = time.perf_counter()
     try:
         alone.check("a " * 3_000_000)

@@ -24,7 +24,7 @@ _BEYOND_DOUBT = math.log(1e-20)
 
 
 class Check:
-    """A `quick` one only notes whether it wants the assistant."""
+    """The assistant is loaded when first wanted. A `quick` check only notes that it was wanted."""
 
     def __init__(self, text: str, prompt: str | None, model: str | None, quick: bool) -> None:
         refuse_unusable(text)
