@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from scipy.special import bdtrc
 
 from tests.benchmarks import distillation
 from tests.support import MODEL
@@ -26,6 +27,7 @@ from wiremark.lab.evaluation.plan import Plan
 from wiremark.lab.evaluation.study import Samples, Study
 from wiremark.lab.evaluation.summary import Detection, aftermath
 from wiremark.lab.evaluation.zero_shot import zero_shot_scores
+from wiremark.marks.scheme import Tokens
 
 # The papers' models choose more freely than a chat model does at its usual temperature.
 PLAN = Plan(
@@ -133,6 +135,19 @@ def sweet(_):
                 f" p <= 0.05: {Tally.counting(p <= 0.05)}, found: {Tally.counting(p <= 1e-6)},"
                 f" median -log10 p: {-np.log10(np.median(p)):.1f}"
             )
+        p = np.array(
+            [papers_test(bench, key, *pair) for pair in zip(prompts, written, strict=True)]
+        )
+        print(f"    {'the test in the paper':<26} p <= 0.05: {Tally.counting(p <= 0.05)}")
+
+
+def papers_test(bench, key, prompt, program):
+    """A count of green tokens, always gated under SWEET. A check asks no model without hope."""
+    fence, ids = map(bench.tokenizer.encode, ("```python\n", program))
+    marks = key.mark.read(Tokens(program, ids, bench.tokenizer))
+    entropies = bench.predict(prompt, [*fence, *ids], bench.plan.temperature).entropies
+    greens = marks.levels[marks.counted & (entropies[len(fence) :] >= marks.gate)]
+    return bdtrc(greens.sum() - 1, len(greens), marks.law.null[1])
 
 
 def parses(program):

@@ -108,7 +108,8 @@ class Ginsew(_Ripple):
             return probs
         crest = (1 + self._wave(self._anchors([prompt]))[0]) / 2
         scales = self._shifted(masses, np.array([crest, 1 - crest])) / masses
-        return np.where(first, probs * scales[0], probs * scales[1])
+        shifted: Floats = probs * np.where(first, scales[0], scales[1])
+        return shifted
 
     def sampler(self, prompt: str, seed: int | None = None) -> Sampler:
         """For `Drafter.draft(prompt, sampler=...)`."""

@@ -152,7 +152,8 @@ ATTACKS = {
     "dilution": Attack("Diluted", "The sample is buried among three unmarked ones.", _dilute),
     "paraphrase": Attack(
         "Paraphrased",
-        "The second model rewrites the sample a sentence or two at a time, and is discouraged from copying it.",
+        "The second model rewrites the sample a sentence or two at a time, and is discouraged "
+        "from copying it.",
         _paraphrase,
         costly=True,
         rewrites=True,
