@@ -12,6 +12,7 @@ import numpy as np
 
 from tests.benchmarks.published import KGW, read_essays, study_of
 from wiremark.lab.evaluation.estimates import Tally
+from wiremark.lab.evaluation.summary import phrases_shared
 from wiremark.record import alignment, sentences
 
 
@@ -54,15 +55,21 @@ def main(folder):
         ),
     )
     for name in ("toefl", "eighth-grade"):
-        essays = embedded(read_essays(folder, name))
+        texts = read_essays(folder, name)
+        essays = embedded(texts)
         show(
             f"An essay of {name}, against all drafts",
             (match(e, drafts) is not None for e in essays),
         )
-        show(
-            f"An essay of {name}, against all the others of its set",
-            (match(e, essays[:n] + essays[n + 1 :]) is not None for n, e in enumerate(essays)),
-        )
+        matches = [match(e, [*essays[:n], e[:0], *essays[n + 1 :]]) for n, e in enumerate(essays)]
+        show(f"An essay of {name}, against the rest of its set", (m is not None for m in matches))
+        shared = [
+            phrases_shared(texts[n], texts[m]) for n, m in enumerate(matches) if m is not None
+        ]
+        if shared:
+            print(
+                f"  Each shares at least {min(shared):.0%} of its phrases with the one it matches."
+            )
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def quality_of(drafts: Samples) -> Quality:
     return Quality(
         Estimate(*map(math.exp, vars(surprisal).values())),
         Estimate.mean_of([1 - len(set(runs)) / len(runs) for runs in map(_runs, texts)]),
-        Estimate.mean_of(list(map(_kept, texts[::2], texts[1::2]))),
+        Estimate.mean_of(list(map(phrases_shared, texts[::2], texts[1::2]))),
     )
 
 
@@ -95,7 +95,8 @@ def aftermath(study: Study, attack: str) -> Aftermath:
     return Aftermath(
         Detection.among(study.after(attack)),
         fmean(
-            _kept(old.text, new.text) for old, new in zip(study.samples(), attacked, strict=False)
+            phrases_shared(old.text, new.text)
+            for old, new in zip(study.samples(), attacked, strict=False)
         ),
         fmean(cosines) if cosines else None,
     )
@@ -106,6 +107,7 @@ def _runs(text: str) -> list[tuple[str, ...]]:
     return [tuple(words[start : start + _RUN]) for start in range(max(len(words) - _RUN, 0) + 1)]
 
 
-def _kept(text: str, other: str) -> float:
+def phrases_shared(text: str, other: str) -> float:
+    """The share of `text`'s runs of four words that `other` has too."""
     runs = set(_runs(text))
     return len(runs.intersection(_runs(other))) / len(runs)
