@@ -89,6 +89,7 @@ export type ClassFinding = {
 export type ClassKey = {
   name: string;
   origin: "own" | "imported" | "well_known";
+  engine: string | null;
   issuer: string | null;
   added: string;
 };

@@ -103,7 +103,9 @@ export function renderLegend() {
     el("mark", { className: "paint-for" }, "Green"),
     " words fit the key; ",
     el("mark", { className: "paint-against" }, "red, dotted"),
-    " ones do not. Any text has both, so no single word proves anything.",
+    " ones do not; ",
+    el("mark", { className: "paint-passage" }, "amber"),
+    " ones were not counted. Any text has green and red, so no single word proves anything.",
   );
 }
 

@@ -72,6 +72,12 @@ def test_a_file_of_the_users_is_never_overwritten(corpus):
     assert corpus.read_bytes() == before
 
 
+def test_a_wrong_field_is_refused_and_the_right_one_then_works(corpus, tmp_path):
+    with pytest.raises(InputError, match="no text under 'txt'"):
+        scan(corpus, tmp_path / "out.jsonl", [KEY], field="txt", workers=1)
+    assert scan(corpus, tmp_path / "out.jsonl", [KEY], workers=1).tally["found"] == 1
+
+
 def test_bad_rows_are_reported_and_the_rest_go_on(tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "_PIECE_BYTES", 100)
     monkeypatch.setattr(pieces, "MAX_LINE_BYTES", 5000)

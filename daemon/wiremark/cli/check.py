@@ -18,7 +18,7 @@ app = new_app()
 
 @app.command()
 def check(
-    sources: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders, or -.")],
+    sources: Annotated[list[str], typer.Argument(metavar="FILE", help="Files, folders, or -.")],
     key: KeyNames = None,
     prompt: Annotated[str | None, typer.Option(help="The question that the text answers.")] = None,
     assistant: Annotated[str | None, typer.Option(help="The model that weighs tokens.")] = None,

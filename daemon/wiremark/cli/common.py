@@ -32,9 +32,6 @@ def describe(report: "Report") -> str:
         blocks.append(
             f"  Characters {span.start:,} to {span.end:,}: {span.key}, p = {span.p_value:.0e}"
         )
-    if report.message is not None:
-        text = report.message.decode(errors="replace")
-        blocks.append(f"  Message: {report.message.hex()} in hexadecimal, {text!r} as text")
     if report.oddities:
         blocks.append(
             f"  Apart from any watermark, {len(report.oddities):,} places hold hidden characters "

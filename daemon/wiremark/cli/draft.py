@@ -49,6 +49,8 @@ def draft(
     if as_json:
         print_json(stream.finish().to_dict())
         return
-    result = stream.finish(lambda text: print(text, end="", flush=True))
-    print(flush=True)
+    try:
+        result = stream.finish(lambda text: print(text, end="", flush=True))
+    finally:
+        print(flush=True)
     print(result.note, file=sys.stderr)

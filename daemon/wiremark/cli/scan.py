@@ -46,3 +46,4 @@ def scan(
             on_progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     print(f"{result.summary()}\nThe verdicts are in {out}.", file=sys.stderr)
+    raise typer.Exit(2 if result.tally["error"] == result.tally.total() else 0)

@@ -26,6 +26,7 @@ _PLAIN = Judgement("none", 1.0, None)._asdict()
 class Checked:
     lines: bytes
     tally: Counter[str]  # rows by verdict, or under "error"
+    first_error: str | None
     end: int
     next_row: int
 
@@ -54,7 +55,8 @@ class Checker:
             self._judge(waiting)
         lines = b"".join(orjson.dumps(result) + b"\n" for result in results)
         tally = Counter(str(result.get("verdict", "error")) for result in results)
-        return Checked(lines, tally, piece.end, piece.first_row + piece.count)
+        errors = (f"Row {r['row']}: {r['error']}" for r in results if "error" in r)
+        return Checked(lines, tally, next(errors, None), piece.end, piece.first_row + piece.count)
 
     def _text(self, row: Row, result: Result) -> str:
         """Also notes the row's own id in `result`."""

@@ -38,6 +38,7 @@ class Progress(BaseModel):
     position: int = 0
     next_row: int = 1
     written_bytes: int = 0
+    first_error: str | None = None
     tally: Counter[str] = Field(default_factory=Counter)
 
     def summary(self) -> str:
@@ -47,6 +48,7 @@ class Progress(BaseModel):
             f"{self.tally.total():,} rows: {counts or 'nothing to check'}. Among {checked:,} "
             f"unmarked rows, chance would give at most {checked * FOUND:.2g} found and "
             f"{checked * WEAK:,.2f} weak, on average."
+            + (f"\nThe first error: {self.first_error}" if self.first_error else "")
         )
 
 
@@ -84,6 +86,11 @@ def scan(
         with pool as team, out.open("ab") as file:
             file.truncate(progress.written_bytes)
             for checked in team.check_in_order(source.pieces):
+                if checked.tally["error"] == checked.tally.total() > 1 and not progress.position:
+                    raise InputError(
+                        f"None of the first rows can be checked. {checked.first_error}"
+                    )
+                progress.first_error = progress.first_error or checked.first_error
                 file.write(checked.lines)
                 file.flush()
                 os.fsync(file.fileno())
@@ -108,7 +115,7 @@ def _alone(out: Path) -> Iterator[None]:
 def _resumed(job: Job, out: Path, record: Path) -> Progress:
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}. Make it, or choose another --out.")
-    if not out.exists():
+    if not out.exists() or not out.stat().st_size:
         home.write_atomically(record, Progress(job=job).model_dump_json().encode())
     with suppress(FileNotFoundError, ValidationError):
         progress = Progress.model_validate_json(record.read_bytes())

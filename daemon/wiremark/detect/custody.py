@@ -25,9 +25,8 @@ DRAFT_CALLED_INCONSISTENT = WEAK
 SENTENCES: dict[Finding, str] = {
     "confirmed": "The part of the key that is never shared confirms it: at least some of this text "
     "was drafted with the whole key. A forgery passes that test less than once in a million.",
-    "cannot_confirm": "The part of the key that is never shared cannot confirm it, as is usual "
-    "with a short or edited text. If you have shared this key, its holders could have made the "
-    "mark.",
+    "cannot_confirm": "If you have shared this key, note that the part you keep back cannot "
+    "confirm the mark. That is usual with a short or edited text.",
     "inconsistent": "This is inconsistent with a real draft: it bears the shared part of the key "
     "without the part held back, as a forgery would. A real draft looks like this less than once "
     "in 1,000 checks.",

@@ -70,9 +70,10 @@ def remarks(
             "the match."
         )
     if edits_survived:
-        edits = "one edit" if edits_survived == 1 else f"{edits_survived:,} edits"
+        edits = "edit" if edits_survived == 1 else f"{edits_survived:,} edits"
         sentences.append(
-            f"The mark would have survived any {edits} of a token (a short word, or part of one)."
+            f"It would still be found after the {edits} most harmful to the mark, each of a word "
+            "or part of one."
         )
     if too_predictable:
         sentences.append(

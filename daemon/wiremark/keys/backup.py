@@ -41,7 +41,7 @@ class _Contents(_Hexadecimal):
     identity: _Identity
 
 
-Fate = Literal["restored", "already here"]
+Fate = Literal["restored", "already here", "restored under this name, as its own is taken"]
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _restore_key(key: Key) -> tuple[str, Fate]:
             return record.name, "already here"
     name = store.add_under_free_name(key).name
     store.note_backed_up(name)
-    return name, "restored"
+    return name, "restored" if name == key.name else "restored under this name, as its own is taken"
 
 
 def _unlocked(content: bytes, passphrase: str) -> _Contents:

@@ -16,6 +16,16 @@ def read_limited(path: Path, limit: int) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+_OPENED_BY = {
+    "wiremark key file": "It is a key file: use `wiremark keys import`.",
+    "wiremark backup": "It is a backup: use `wiremark keys restore`.",
+}
+_IF_AN_ENGINES = (
+    "If it is an engine's configuration, use "
+    "`wiremark keys import NAME --from ENGINE FILE --tokenizer MODEL`."
+)
+
+
 def opened(content: bytes, kind: str, limit: int) -> dict[str, Any]:
     """The fields of a version 1 file whose format is "wiremark `kind`", without those two."""
     if len(content) > limit:
@@ -25,8 +35,10 @@ def opened(content: bytes, kind: str, limit: int) -> dict[str, Any]:
         json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError):
         fields = None
-    if not isinstance(fields, dict) or fields.pop("format", None) != f"wiremark {kind}":
+    if not isinstance(fields, dict):
         raise InputError(f"This is not a wiremark {kind}, or it is damaged. Get a fresh copy.")
+    if (found := str(fields.pop("format", None))) != f"wiremark {kind}":
+        raise InputError(f"This is not a wiremark {kind}. {_OPENED_BY.get(found, _IF_AN_ENGINES)}")
     if json.dumps(fields.pop("version", None)) != "1":
         raise InputError(f"This {kind} is from another version of wiremark. Upgrade wiremark.")
     return fields

@@ -71,3 +71,10 @@ def _reporter(on_progress: OnProgress) -> Any:
             on_progress(Progress("download", int(self.n), int(self.total or self.n)))
 
     return Reporter
+
+
+def not_downloaded(model: str) -> UnavailableError:
+    return UnavailableError(
+        f"The tokenizer of {model} could not be downloaded yet. wiremark tries again by itself, "
+        "when this computer can reach huggingface.co."
+    )

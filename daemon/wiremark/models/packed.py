@@ -76,7 +76,7 @@ def load_packed(model: str) -> PackedTokenizer:
     """The tokenizer of a model, if it has been downloaded. It is packed once, and kept."""
     source = hub.local_file(model, "tokenizer.json")
     if source is None:
-        raise UnavailableError(f"The tokenizer of {model} has not been downloaded.")
+        raise hub.not_downloaded(model)
     # In the hub's cache the real path names the content. The time stamp covers a folder's changes.
     version = f"{source.resolve()} {source.stat().st_mtime_ns}"
     name = hashlib.sha256(version.encode()).hexdigest()[:24]

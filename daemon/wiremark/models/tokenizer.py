@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from wiremark.errors import InputError, UnavailableError
+from wiremark.errors import InputError
 from wiremark.marks.arrays import Ints
 from wiremark.models import hub
 
@@ -118,7 +118,7 @@ def load_tokenizer(model: str, *, download: bool = True) -> Tokenizer:
     if model not in _by_model:
         path = (hub.fetch if download else hub.local_file)(model, "tokenizer.json")
         if path is None:
-            raise UnavailableError(f"The tokenizer of {model} has not been downloaded.")
+            raise hub.not_downloaded(model)
         with _loading:
             _by_model[model] = _read(path)
     return _by_model[model]

@@ -37,6 +37,7 @@ def _write_key_file(name: str, out: Path | None, issuer: str | None) -> None:
 
     if issuer is not None:
         signer.rename(issuer)
+        print(f"Your key files and reports are now signed {issuer!r}.", file=sys.stderr)
     content = sharing.export(name)
     offer = sharing.offer(key_file.read(content))
     if out == Path("-"):

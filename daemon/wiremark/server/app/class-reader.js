@@ -60,6 +60,9 @@ export class Reader {
       const essay = await client.json(`${this.#path}/rows/${row.number}`, { signal });
       this.#reportName = essay.report_name;
       byId("essay").replaceChildren(...renderEssay(row, essay));
+      const page = byId("essay").querySelector(".page");
+      const first = page?.querySelector(".paint-passage, .paint-for, .paint-against");
+      if (page && first) page.scrollTop = distance(page, first) - page.clientHeight / 3;
     });
   }
 
@@ -108,3 +111,7 @@ function renderEssay(row, { text, report, notes }) {
   const colours = [el("label", { className: "row" }, box, "Colour each word"), renderLegend()];
   return [page, el("aside", {}, verdict, ...(report.spans.length > 0 ? colours : []))];
 }
+
+/** @type {(upper: Element, lower: Element) => number} */
+const distance = (upper, lower) =>
+  lower.getBoundingClientRect().top - upper.getBoundingClientRect().top;

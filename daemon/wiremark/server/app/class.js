@@ -73,10 +73,12 @@ function showKeys(keys) {
     ...own.map((key) => item(key.name, "your own key")),
   ];
   if (well_known.length > 0) {
-    items.push(item(counted(well_known.length, "published key"), "the defaults of open AI tools"));
+    items.push(
+      item("Published keys", "the defaults of open AI tools, where they could be fetched"),
+    );
   }
   byId("keys").replaceChildren(...items);
-  byId("no-school-key").hidden = imported.length > 0;
+  byId("no-school-key").hidden = imported.length > 0 || own.some((key) => key.engine);
 }
 
 /** @param {ClassSummary} summary */

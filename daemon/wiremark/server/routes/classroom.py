@@ -37,6 +37,7 @@ _tasks: set[asyncio.Task[None]] = set()  # the loop itself keeps no hold on them
 class ClassKey:
     name: str
     origin: Origin
+    engine: str | None
     issuer: str | None
     added: datetime
 
@@ -56,7 +57,7 @@ async def overview(_: web.Request) -> web.Response:
     keys = await work.quick(store.checking_keys)
     return json_reply(
         Classes(
-            [ClassKey(key.name, key.origin, key.issuer, key.added) for key in keys],
+            [ClassKey(key.name, key.origin, key.engine, key.issuer, key.added) for key in keys],
             UNREADABLE_MARKS,
             [_summary(job) for job in reversed(_jobs.values())],
         )

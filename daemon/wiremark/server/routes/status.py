@@ -27,6 +27,7 @@ def _status() -> Status:
     records = store.records()
     own = [record for record in records if record.origin == "own" and not record.retired]
     names = [record.name for record in own if not record.engine] or [store.own_key().name]
+    names += [record.name for record in own if record.engine]
     return Status(version=VERSION, protocol=PROTOCOL, keys=len(records), drafting_keys=names)
 
 
