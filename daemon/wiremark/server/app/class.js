@@ -1,7 +1,7 @@
 /** The Class page: what can be found, the upload, and which class is shown. */
 
 /** @import { Classes, ClassKey, ClassSummary } from "/shared/protocol.js" */
-import { counted, el } from "/shared/dom.js";
+import { el } from "/shared/dom.js";
 import { renderWaiting } from "/shared/verdict.js";
 import { attempt, byId, client, onFiles } from "./app.js";
 import { followClass } from "./class-results.js";
