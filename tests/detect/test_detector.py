@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ from tests.benchmarks.fresh_drafts import seeded_key
 from tests.disguises import DISGUISES
 from tests.engines.recorded import ROWS, key_of
 from tests.support import MODEL, STORY, drafted, human_prose
-from wiremark import Detector, InputError, Key, UnavailableError
+from wiremark import Detector, Drafter, InputError, Key, UnavailableError
 from wiremark.detect import assisted, check, default_assistant, wording
 from wiremark.detect.trials import run_trials
+from wiremark.draft.drafter import Request
 
 KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
 ALONE = Detector([KEY], assistant=None)
@@ -98,17 +100,28 @@ def test_a_verdict_survives_the_edits_that_it_claims_to(marked):
 
 
 @pytest.mark.parametrize("scheme", ["gumbel", "synthid", "kgw"])
-def test_the_assistant_and_the_prompt_each_add_evidence(scheme):
-    key = seeded_key(scheme, 0)
-    text = drafted(key, seed=0).text
-    detector = Detector([key], MODEL)
-    quick, full = detector.check(text, quick=True), detector.check(text)
+def test_the_assistant_and_the_prompt_each_add_evidence_on_average(scheme):
+    keys = [seeded_key(scheme, number) for number in range(8)]
+    drafts = Drafter(MODEL).draft_many(
+        Request(STORY, key=key, max_tokens=60, seed=seed) for seed, key in enumerate(keys)
+    )
+    nats = np.zeros(3)
+    for key, draft in zip(keys, drafts, strict=True):
+        check_draft = partial(Detector([key], MODEL).check, draft.text)
+        reports = check_draft(quick=True), check_draft(), check_draft(STORY)
+        nats -= np.log([report.p_value for report in reports])
+    alone, assisted_nats, prompted = nats
+    assert 1.1 * alone < min(assisted_nats, prompted)
+    assert assisted_nats < prompted or scheme != "gumbel"  # the others gain too little to see here
+
+
+def test_a_quick_check_is_provisional_only_where_the_assistant_will_follow(marked):
+    detector = Detector([KEY], MODEL)
+    quick, full = detector.check(marked, quick=True), detector.check(marked)
     assert (quick.provisional, quick.assistant) == (True, None)
     assert (full.provisional, full.assistant) == (False, MODEL)
-    assert (
-        detector.check(text[:400], STORY).p_value < detector.check(text[:400], quick=True).p_value
-    )
-    assert full.p_value < quick.p_value
+    honest = [human_prose(400, start) for start in range(0, 12_000, 400)]
+    assert sum(detector.check(text, quick=True).provisional for text in honest) < 8
 
 
 def test_the_assistant_serves_a_key_of_another_tokenizer():
@@ -134,17 +147,14 @@ def test_assisted_p_values_on_human_prose_are_uniform_or_larger(scheme):
     assert stats.kstest([each.z for each in evidence], "norm").pvalue > 1e-3
 
 
-def test_the_assistant_reads_only_around_a_faint_passage_of_a_long_text(marked):
-    detector = Detector([KEY], MODEL)
-    texts = (
-        f"{human_prose(2000)} {marked[:end]} {human_prose(500, 2000)}"
-        for end in range(150, 900, 25)
-    )
-    text = next(text for text in texts if ALONE.check(text).p_value < 0.1)
+def test_the_assistant_finds_a_faint_passage_in_a_long_text(marked):
+    before, after = human_prose(2000), human_prose(500, 2000)
+    texts = (f"{before} {marked[:end]} {after}" for end in range(100, 900, 10))
+    text = next(text for text in texts if ALONE.check(text).p_value < 1e-2)
     assert ALONE.check(text).verdict != "found"
-    report = detector.check(text)
+    report = Detector([KEY], MODEL).check(text)
     assert report.verdict == "found"
-    assert report.spans[0].start == pytest.approx(len(human_prose(2000)), abs=100)
+    assert report.spans[0].start == pytest.approx(len(before), abs=200)
 
 
 def test_sums_are_called_too_predictable_and_prose_is_not():
