@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-import numpy as np
-
 from wiremark.detect import bias
 from wiremark.detect.evidence import Evidence, Shares, from_keys_alone, nats_when_fully_marked
 from wiremark.detect.report import FOUND, NotChecked
@@ -16,7 +14,7 @@ from wiremark.errors import UnavailableError, WiremarkError
 from wiremark.keys.key import Key
 from wiremark.keys.well_known import vocabulary as well_known_vocabulary
 from wiremark.marks.arrays import Floats
-from wiremark.marks.scheme import Foresight, Marks, Outcome, Tokens, Vocabulary
+from wiremark.marks.scheme import Foresight, Marks, NoVocabulary, Outcome, Tokens, Vocabulary
 from wiremark.models.tokenizer import load_tokenizer
 
 _WELL_KNOWN_SHARE = 0.1
@@ -73,15 +71,13 @@ def run_trials(
     """Every reading that can be had, weighed by keys alone, and the keys that gave none."""
 
     @cache
-    def tokenised(number: int, tokenizer: Vocabulary | None) -> Tokens:
+    def tokenised(number: int, tokenizer: Vocabulary) -> Tokens:
         view = views[number]
         ranges = [(view.from_given(start), view.from_given(end)) for start, end in left_out]
-        if tokenizer is None:
-            return Tokens(view.text, np.empty(0, np.int64), None, ranges)  # type: ignore[arg-type]
         tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=_embed)
         return replace(tokens, foresee=foresee and partial(foresee, view, tokens))
 
-    def tried(key: Key, number: int, tokenizer: Vocabulary | None) -> Trial:
+    def tried(key: Key, number: int, tokenizer: Vocabulary) -> Trial:
         tokens = tokenised(number, tokenizer)
         reading, share = key.mark.read(tokens), 1.0
         if isinstance(reading, Marks):
@@ -92,13 +88,13 @@ def run_trials(
     trials: list[Trial] = []
     not_checked: dict[str, str] = {}
     for key in keys:
-        for name in key.tokenizers if key.mark.needs_tokens else [None]:
+        for name in key.tokenizers if key.mark.needs_tokens else [""]:
             well_known = key.origin == "well_known"
             subject = f"Well-known keys for {name}" if well_known else key.name
             if well_known and subject in not_checked:
                 continue
             try:
-                tokenizer = None if name is None else vocabulary_of(key, name)
+                tokenizer = vocabulary_of(key, name)
                 # Well-known keys are many, so they make do with the most cleaned view.
                 numbers = range(len(views) - 1 if well_known else 0, len(views))
                 trials += [tried(key, number, tokenizer) for number in numbers]
@@ -110,6 +106,8 @@ def run_trials(
 
 
 def vocabulary_of(key: Key, name: str) -> Vocabulary:
+    if not key.mark.needs_tokens:
+        return NoVocabulary()
     return well_known_vocabulary(name) if key.origin == "well_known" else load_tokenizer(name)
 
 

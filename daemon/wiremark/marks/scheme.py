@@ -31,6 +31,22 @@ class Vocabulary(Hashable, Protocol):
         """[n + 1] code-point offsets: token i is `text[bounds[i]:bounds[i + 1]]`."""
 
 
+class NoVocabulary:
+    """For a scheme that reads characters. It finds no tokens in any text."""
+
+    size = 0
+    pieces: Sequence[bytes] = ()
+
+    def encode(self, text: str) -> Ints:
+        return np.empty(0, np.int64)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return ""
+
+    def bounds(self, text: str, ids: Ints) -> Ints:
+        return np.zeros(1, np.int64)
+
+
 # Sentence embeddings, one row of length 1 for each text.
 Embed = Callable[[Sequence[str]], Floats]
 
