@@ -25,6 +25,7 @@ def test_the_command_measures_writes_a_page_and_resumes(empty_home, tmp_path):
     for number in range(3):
         (essays / f"{number}.txt").write_text(human_prose(30, 1000 * number))
     (essays / "empty.txt").touch()
+    (essays / "word.txt").write_text("Yes")
     command = ["evaluate", "--scheme", SCHEME, "--second-model", MODEL, "--samples", 3]
     command += ["--tokens", 40, "--temperature", 1, "--essays", essays, "--out", page, "--json"]
     record.turn_on()
@@ -32,6 +33,7 @@ def test_the_command_measures_writes_a_page_and_resumes(empty_home, tmp_path):
     first = run_cli(*command)
     assert first.returncode == 0, first.stderr
     assert "empty.txt is left out" in first.stderr
+    assert "word.txt is left out" in first.stderr
     assert "random walk" in first.stderr
     summary = json.loads(first.stdout)
     assert summary["intact"]["found"] == {"hits": 3, "of": 3}

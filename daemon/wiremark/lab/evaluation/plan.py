@@ -10,6 +10,7 @@ from wiremark.errors import InputError
 
 # These fit a whole signature or codeword into a reply, so they get fewer and longer samples.
 _TOKENS_NEEDED = {"signature": 700, "bileve": 700, "prc": 700}
+_FEWEST_WORDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +43,13 @@ def parse_scheme(scheme: str) -> tuple[str, dict[str, str]]:
 
 def read_essays(path: Path) -> tuple[list[str], list[str]]:
     """The texts in a folder, archive or table, and a line on each file that gave none."""
-    documents = list(read_documents(files_at(path)))
-    essays = [document.text for document in documents if not document.error]
+    essays, problems = [], []
+    for document in read_documents(files_at(path)):
+        if len(document.text.split()) >= _FEWEST_WORDS:
+            essays.append(document.text)
+        else:
+            reason = document.error or f"It has under {_FEWEST_WORDS} words."
+            problems.append(f"{document.source} is left out. {reason}")
     if not essays:
         raise InputError(f"No essay could be read in {path}. Give a folder of people's essays.")
-    return essays, [f"{d.source} is left out. {d.error}" for d in documents if d.error]
+    return essays, problems
