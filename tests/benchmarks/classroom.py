@@ -96,8 +96,6 @@ def main(folder):
     os.environ["WIREMARK_HOME"] = str(folder / "home")
     if not (folder / f"{max(SIZES)}.zip").exists():
         prepare(folder)
-        print("The classes are made. Run this again, with the machine idle.")
-        return
     show("command", *through_command(folder / f"{min(SIZES)}.zip"))
     with Daemon(folder / "home") as daemon:
         daemon.get("/v1/check", {"text": honest_essay(0)})  # as a daemon warms itself

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 import regex
 
@@ -79,9 +80,9 @@ def _undisguised(view: View) -> tuple[View, list[Oddity]]:
     ]
     view = view.edited(hidden)
     borrowed = list(look_alikes(view.text))
-    for start in view.as_given([start for start, _, _ in borrowed]).tolist():
-        oddities.append(Oddity("look_alike", start, start + 1))
-    return view.edited(borrowed), sorted(oddities, key=lambda oddity: oddity.start)
+    places = view.as_given([start for start, _, _ in borrowed]).tolist()
+    oddities += [Oddity("look_alike", start, start + 1) for start in places]
+    return view.edited(borrowed), sorted(oddities, key=attrgetter("start"))
 
 
 def _reflowed(view: View) -> View:

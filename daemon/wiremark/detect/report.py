@@ -60,7 +60,7 @@ class NotChecked:
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Oddity:
     """Hidden characters or look-alike letters: a fact about the text, never a watermark."""
 

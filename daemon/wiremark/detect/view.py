@@ -25,14 +25,14 @@ class View:
 
     def edited(self, edits: Iterable[Edit]) -> "View":
         """With `edits` made. They come in order and do not overlap."""
-        parts, starts, done = [], [], 0
+        parts, starts, done, moved = [], [], 0, False
         for start, end, replacement in edits:
             parts += [self.text[done:start], replacement]
             starts += [done, start]
-            done = end
-        if not parts:
-            return self
+            done, moved = end, moved or len(replacement) != end - start
         parts.append(self.text[done:])
+        if not moved:
+            return View("".join(parts), self.origins)
         lengths = np.fromiter(map(len, parts), np.int64, len(parts))
         lengths[-1] += 1
         part = np.repeat(np.arange(len(parts)), lengths)
