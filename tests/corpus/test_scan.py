@@ -7,19 +7,20 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from tests.benchmarks.fresh_drafts import seeded_key
 from tests.support import drafted, human_prose, run_cli
-from wiremark import Detector, InputError, Key
+from wiremark import Detector, InputError
 from wiremark.corpus import pieces
 from wiremark.corpus.scan import scan
 from wiremark.keys import store
 
-KEY = Key.new("corpus")
+KEY = seeded_key("gumbel", 0)
 
 
 @pytest.fixture(scope="module")
 def texts():
     texts = [human_prose(150, start) for start in range(0, 6000, 150)]
-    texts[7] = drafted(KEY).text
+    texts[7] = drafted(KEY, seed=0).text
     return texts
 
 
