@@ -121,8 +121,7 @@ def hub(tmp_path, monkeypatch, empty_cache):
         def do_HEAD(self):
             path = folder / self.path.rpartition("/")[2]
             content = path.read_bytes() if path.is_file() else b""
-            self.send_response(200 if content else 404)
-            self.send_header("X-Error-Code", "" if content else "EntryNotFound")
+            self.send_response(200 if content else 404)  # a bare 404, as a mirror sends
             self.send_header("X-Repo-Commit", "0" * 40)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))

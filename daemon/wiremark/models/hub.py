@@ -44,9 +44,11 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
         # With no network this fails at once, where the download would retry for half a minute.
         known = get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
         path = Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
-    except errors.RemoteEntryNotFoundError:
-        return None
     except Exception as error:  # the hub passes on the errors of whichever HTTP library it uses
+        # A mirror answers a plain 404, without the header that names what is missing.
+        missing = isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404
+        if missing and not isinstance(error, errors.RepositoryNotFoundError):
+            return None
         raise UnavailableError(
             f"Could not download {name} of {model}. Check the name, the network and the disk's "
             "free space; a gated model needs `hf auth login`. A folder of its files works too."
