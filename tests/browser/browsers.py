@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 
 from playwright.sync_api import sync_playwright
 from selenium import webdriver
@@ -141,6 +142,13 @@ class Chromium(Browser):
         wait_for(lambda: self.worker.evaluate("prompts"))
         self.page.wait_for_timeout(1200)  # the prompt ignores keys at first
         self.screen.press(*(["Tab", "space"] if allow else ["Escape"]))
+        # On a slow computer it may have been late, and ignored that too.
+        for _ in range(10):
+            with suppress(TimeoutError):
+                wait_for(lambda: not self.worker.evaluate("prompts"), seconds=3)
+                return
+            self.screen.press("space" if allow else "Escape")
+        raise TimeoutError("The permission prompt took no answer.")
 
     def choose_from_toolbar(self, position):
         self.screen.press("alt+shift+m")
