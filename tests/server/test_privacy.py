@@ -27,7 +27,9 @@ def test_drafting_checking_and_a_class_job_connect_to_nothing_and_log_nothing(em
     ):
         hub.come_online()
         daemon.draft(prompt=f"Write about {PRIVATE}.", max_tokens=10)
-        assert daemon.get("/v1/check", {"text": essay, "prompt": PRIVATE})["assistant"]
+        # Unlike prose, a list goes to the assistant whatever the key makes of it.
+        listed = "\n\n".join(essay.split())
+        assert daemon.get("/v1/check", {"text": listed, "prompt": PRIVATE})["assistant"]
         job = daemon.start_class({f"{PRIVATE} 01.txt": essay, f"{PRIVATE} 02.pdf": essay})
         wait_until(lambda: daemon.has_finished(job))
         with daemon.open(f"{job}/reports") as reports:
