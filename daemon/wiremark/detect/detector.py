@@ -6,7 +6,7 @@ from types import EllipsisType
 from wiremark import record
 from wiremark.detect import assisted
 from wiremark.detect.check import MAX_CHARACTERS, Check
-from wiremark.detect.default_assistant import DEFAULT_ASSISTANT, default_assistant
+from wiremark.detect.default_assistant import default_assistant
 from wiremark.detect.phrases import Phrases
 from wiremark.detect.report import NotChecked, Report
 from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
@@ -15,7 +15,7 @@ from wiremark.keys.key import Key
 from wiremark.marks.scheme import Marks
 from wiremark.models.tokenizer import return_freed_memory
 
-__all__ = ["DEFAULT_ASSISTANT", "MAX_CHARACTERS", "Detector"]
+__all__ = ["MAX_CHARACTERS", "Detector"]
 
 
 class Detector:

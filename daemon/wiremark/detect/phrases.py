@@ -6,6 +6,7 @@ import numpy as np
 
 from wiremark.detect.cleaning import clean
 from wiremark.marks.arrays import Bools, Ints
+from wiremark.marks.passages import runs_of
 
 Range = tuple[int, int]
 
@@ -42,7 +43,7 @@ class Phrases:
         return self.words_of(np.isin(self.hashes, source.hashes))
 
     def ranges_of(self, words: Bools) -> list[Range]:
-        runs = np.flatnonzero(np.diff(words, prepend=False, append=False)).reshape(-1, 2)
+        runs = runs_of(words)
         return [(int(self.starts[a]), self._past_marks(int(self.ends[b - 1]))) for a, b in runs]
 
     def within(self, start: int, end: int) -> Ints:

@@ -38,7 +38,7 @@ class Circumstances:
     left_out: list[tuple[int, int]]
     assistant: str | None
     provisional: bool
-    too_predictable: bool
+    too_predictable: bool  # only ever with the verdict `none`
 
 
 class Judgement(NamedTuple):
@@ -74,13 +74,12 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         held_back = _custody(best, best.reading, tries=sum(t.key is best.key for t in trials))
         threshold = best.log_threshold + math.log(circumstances.whole_share)
         edits = edits_survived(best.reading, threshold)
-    too_predictable = verdict == "none" and circumstances.too_predictable
     explanation = wording.explain(verdict, p_value, best.key)
     explanation += wording.remarks(
         other_keys=[trial.key for trial in matches[1:]],
         capped=verdict == "weak" and best.capped,
         edits_survived=edits,
-        too_predictable=too_predictable,
+        too_predictable=circumstances.too_predictable,
     )
     if held_back:
         explanation.append(custody.SENTENCES[held_back])
@@ -97,7 +96,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         z_score=best.evidence.z,
         scored_tokens=best.evidence.counted,
         edits_survived=edits,
-        too_predictable=too_predictable,
+        too_predictable=circumstances.too_predictable,
         custody=held_back,
         native_score=best.key.mark.native_score(best.tokens) if matches else {},
         likeness=circumstances.likeness,

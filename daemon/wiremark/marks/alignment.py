@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import Family
 from wiremark.marks.keyed import siphash
+from wiremark.marks.passages import runs_of
 from wiremark.marks.scheme import Choices, Occasion, Outcome, Sampler, Scheme, Tokens
 from wiremark.marks.scores import UNINFORMED
 
@@ -83,12 +84,12 @@ class CycleScheme(Scheme):
         for passage in sorted(passages, key=lambda passage: passage.log_ratio):
             if searched - passage.log_ratio <= _SHOWN:
                 scores[passage.tokens], shown[passage.tokens] = passage.scores, True
-        edges = tokens.bounds[np.flatnonzero(np.diff(shown, prepend=False, append=False))]
+        edges = tokens.bounds[runs_of(shown)]
         return Outcome(
             min(searched - np.logaddexp.reduce([each.log_ratio for each in passages]), 0.0),
             count,
             too_short=count < self.fewest_tokens,
-            spans=[(start, end) for start, end in edges.reshape(-1, 2).tolist()] or None,
+            spans=[(start, end) for start, end in edges.tolist()] or None,
             scores=scores * tokens.usable,
         )
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from wiremark.marks.arrays import Bools, Floats
+from wiremark.marks.arrays import Bools, Floats, Ints
 from wiremark.marks.jit import compiled
 
 _STARTS_MARKED = 0.25
@@ -65,13 +65,17 @@ def best_run(ratios: Floats) -> tuple[int, int, float]:
     return best
 
 
+def runs_of(chosen: Bools) -> Ints:
+    """[runs, 2]: the first and end index of each stretch of true values."""
+    return np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+
+
 def find_passages(ratios: Floats) -> list[tuple[int, int, float]]:
     """The likeliest marked stretches: first token, end token, and ln p for each on its own.
 
     By Ville's inequality, a run from any of n starts reaches a sum S with chance n * exp(-S).
     """
-    edges = np.flatnonzero(np.diff(_likeliest_marking(ratios), prepend=False, append=False))
     return [
         (start, end, min(math.log(len(ratios)) - float(ratios[start:end].sum()), 0.0))
-        for start, end in edges.reshape(-1, 2).tolist()
+        for start, end in runs_of(_likeliest_marking(ratios)).tolist()
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from wiremark import home
-from wiremark.detect.detector import DEFAULT_ASSISTANT
+from wiremark.detect.default_assistant import DEFAULT_ASSISTANT
 from wiremark.errors import UnavailableError, WiremarkError
 from wiremark.keys import store
 from wiremark.models.defaults import default_model
