@@ -114,7 +114,7 @@ export type ClassRow = {
   is_final: boolean;
   headline: string;
   error: string | null;
-  verdict: "found" | "weak" | "none" | "too_short" | null;
+  verdict: "found" | "weak" | "none" | "too_short" | "could_not_check" | null;
   p_value: number | null;
   key: string | null;
   words: number;
@@ -236,7 +236,7 @@ export type LinkRequest = {
 
 export type Meter = {
   p_value: number;
-  verdict: "found" | "weak" | "none" | "too_short";
+  verdict: "found" | "weak" | "none" | "too_short" | "could_not_check";
 };
 
 export type ModelCard = {
@@ -260,6 +260,7 @@ export type NewKey = {
 export type NotChecked = {
   name: string;
   reason: string;
+  kind: "key" | "well_known" | "assistant" | "record";
 };
 
 export type Oddity = {
@@ -304,7 +305,7 @@ export type RemoveKey = {
 };
 
 export type Report = {
-  verdict: "found" | "weak" | "none" | "too_short";
+  verdict: "found" | "weak" | "none" | "too_short" | "could_not_check";
   p_value: number;
   key: string | null;
   spans: Array<Span>;
@@ -395,6 +396,8 @@ export type TokenEvidence = {
   starts: Array<number>;
   ends: Array<number>;
   scores: Array<number>;
+  start: number;
+  end: number;
 };
 
 export type Usage = {

@@ -1,6 +1,7 @@
 """Checking a text against keys."""
 
 from collections.abc import Iterable, Sequence
+from threading import Event
 from types import EllipsisType
 
 from wiremark import record
@@ -45,6 +46,7 @@ class Detector:
         *,
         left_out: Sequence[tuple[int, int]] = (),
         quick: bool = False,
+        stop: Event | None = None,
     ) -> Report:
         """Look for these keys' marks.
 
@@ -64,7 +66,7 @@ class Detector:
             try:
                 likeness = record.recall(text, left_out)
             except UnavailableError as error:
-                not_checked.append(NotChecked("record of drafts", str(error)))
+                not_checked.append(NotChecked("record of drafts", str(error), "record"))
         circumstances = Circumstances(
             whole_share=check.shares.whole,
             not_checked=not_checked,

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 from wiremark.keys.key import Origin
 from wiremark.record import Likeness
 
-Verdict = Literal["found", "weak", "none", "too_short"]
+Verdict = Literal["found", "weak", "none", "too_short", "could_not_check"]
 
 # A teacher's 3,000 checks a year then leave a 0.3% chance of one false accusation.
 FOUND = 1e-6
@@ -34,6 +34,9 @@ class TokenEvidence:
     starts: list[int]
     ends: list[int]
     scores: list[float]
+    # The range of the text that the lists cover: all of it, or one section of a very long text.
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,11 @@ class KeyResult:
 
 @dataclass(frozen=True)
 class NotChecked:
-    """A key that could not be tried, so the verdict says nothing about it."""
+    """A key that could not be tried, or a part of the check that could not run."""
 
     name: str
     reason: str
+    kind: Literal["key", "well_known", "assistant", "record"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -86,7 +86,7 @@ def run_trials(
         return Trial(key, views[number], tokens, reading, from_keys_alone(reading, shares), share)
 
     trials: list[Trial] = []
-    not_checked: dict[str, str] = {}
+    not_checked: dict[str, NotChecked] = {}
     for key in keys:
         for name in key.tokenizers if key.mark.needs_tokens else [""]:
             well_known = key.origin == "well_known"
@@ -99,10 +99,11 @@ def run_trials(
                 numbers = range(len(views) - 1 if well_known else 0, len(views))
                 trials += [tried(key, number, tokenizer) for number in numbers]
             except WiremarkError as error:
-                not_checked[subject] = str(error)
+                kind = "well_known" if well_known else "key"
+                not_checked[subject] = NotChecked(subject, str(error), kind)
     if not trials:
-        raise UnavailableError(f"No key could be tried. {next(iter(not_checked.values()))}")
-    return _budgeted(trials), [NotChecked(*entry) for entry in not_checked.items()]
+        raise UnavailableError(f"No key could be tried. {[*not_checked.values()][0].reason}")
+    return _budgeted(trials), list(not_checked.values())
 
 
 def vocabulary_of(key: Key, name: str) -> Vocabulary:

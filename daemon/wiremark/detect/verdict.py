@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from wiremark.detect import custody, wording
+from wiremark.detect import custody, highlights, wording
 from wiremark.detect.firmness import edits_survived
 from wiremark.detect.report import (
     FOUND,
@@ -16,13 +14,9 @@ from wiremark.detect.report import (
     NotChecked,
     Oddity,
     Report,
-    Span,
-    TokenEvidence,
     Verdict,
 )
 from wiremark.detect.trials import Trial
-from wiremark.marks.arrays import Floats
-from wiremark.marks.passages import find_passages
 from wiremark.marks.scheme import Marks, Outcome
 from wiremark.record import Likeness
 
@@ -87,7 +81,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         verdict=verdict,
         p_value=p_value,
         key=name,
-        spans=sorted((span for trial in matches for span in _spans(trial)), key=lambda s: s.start),
+        spans=sorted((span for trial in matches for span in highlights.spans(trial)), key=lambda s: s.start),
         message=outcome.message if outcome and verdict == "found" else None,
         headline=wording.FORGED if held_back == "inconsistent" else wording.HEADLINES[verdict],
         explanation=[*explanation, *_notes(verdict, ranked)],
@@ -104,7 +98,7 @@ def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
         left_out=circumstances.left_out,
         keys=[_key_result(trial) for trial in ranked],
         not_checked=circumstances.not_checked,
-        tokens=_token_evidence(matches or _users_own(ranked)[:1]),
+        tokens=highlights.token_evidence(matches or _users_own(ranked)[:1]),
     )
 
 
@@ -137,26 +131,6 @@ def _notes(verdict: Verdict, ranked: Sequence[Trial]) -> Sequence[str]:
     return best.notes if verdict == "found" or isinstance(best, Outcome) else ()
 
 
-def _spans(trial: Trial) -> list[Span]:
-    evidence, text = trial.evidence, trial.tokens.text
-    stretches = [(0, len(text), evidence.log_p)]
-    if isinstance(trial.reading, Outcome):
-        if trial.reading.spans is not None:
-            stretches = [(start, end, evidence.log_p) for start, end in trial.reading.spans]
-    elif evidence.ratios is not None:
-        bounds = trial.tokens.bounds
-        likely = [(bounds[a], bounds[b], log_p) for a, b, log_p in find_passages(evidence.ratios)]
-        # A highlight is an accusation too, so beside a firm passage a doubtful one is dropped.
-        firm = [passage for passage in likely if passage[2] <= math.log(WEAK)]
-        if not (evidence.whole and (not firm or firm[0][:2] == (0, len(text)))):
-            stretches = firm or likely or stretches
-    spans = []
-    for *ends, log_p in stretches:
-        start, end = trial.view.as_given(ends).tolist()
-        spans.append(Span(start, end, trial.key.name, math.exp(trial.corrected(log_p))))
-    return spans
-
-
 def _key_result(trial: Trial) -> KeyResult:
     key = trial.key
     return KeyResult(
@@ -171,28 +145,3 @@ def _key_result(trial: Trial) -> KeyResult:
         z_score=trial.evidence.z,
         scored_tokens=trial.evidence.counted,
     )
-
-
-def _token_evidence(trials: Sequence[Trial]) -> TokenEvidence:
-    """The first key's scores, except within the passages that the others matched."""
-    starts, ends, scores = _scored_tokens(trials[0])
-    for trial in trials[1:]:
-        theirs = _scored_tokens(trial)
-        edges = [edge for span in _spans(trial) for edge in (span.start, span.end)]
-        kept = np.searchsorted(edges, starts, "right") % 2 == 0
-        kept &= np.searchsorted(edges, ends, "left") % 2 == 0
-        taken = np.searchsorted(edges, theirs[0], "right") % 2 == 1
-        merged = np.hstack([np.stack([starts, ends, scores])[:, kept], theirs[:, taken]])
-        starts, ends, scores = merged[:, np.argsort(merged[0])]
-    return TokenEvidence(
-        starts.astype(int).tolist(), ends.astype(int).tolist(), scores.round(2).tolist()
-    )
-
-
-def _scored_tokens(trial: Trial) -> Floats:
-    """[3, counted]: starts, ends and scores."""
-    ratios = trial.evidence.ratios
-    if ratios is None:
-        return np.empty((3, 0))
-    bounds, shown = trial.view.as_given(trial.tokens.bounds), np.flatnonzero(ratios)
-    return np.stack([bounds[shown], bounds[shown + 1], ratios[shown]])

@@ -10,6 +10,7 @@ HEADLINES: dict[Verdict, str] = {
     "weak": "Not enough to conclude",
     "none": "No watermark found",
     "too_short": "Too short to check",
+    "could_not_check": "Could not check",
 }
 
 FORGED = "Watermark found, but it may be a forgery"
