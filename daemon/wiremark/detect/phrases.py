@@ -53,3 +53,9 @@ class Phrases:
     def _past_marks(self, end: int) -> int:
         marks = _CLOSING_MARKS.match(self.text, end)
         return marks.end() if marks else end
+
+
+def quoted_ranges(text: str, source: Phrases) -> list[Range]:
+    """The code-point ranges of `text` that it takes from `source`."""
+    phrases = Phrases(text)
+    return phrases.ranges_of(phrases.quoting(source))
