@@ -1,5 +1,21 @@
 """Files, folders and archives in, text out. Each format's reader is imported when it is needed."""
 
-from wiremark.documents.walk import Document, File, files_at, printable, read_documents, read_text
+from wiremark.documents.walk import (
+    Document,
+    File,
+    files_at,
+    printable,
+    read_document,
+    read_documents,
+    read_text,
+)
 
-__all__ = ["Document", "File", "files_at", "printable", "read_documents", "read_text"]
+__all__ = [
+    "Document",
+    "File",
+    "files_at",
+    "printable",
+    "read_document",
+    "read_documents",
+    "read_text",
+]

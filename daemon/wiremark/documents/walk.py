@@ -44,6 +44,8 @@ class Document:
     row: int | None = None
     author: str | None = None
     account: str | None = None
+    # Whole sentences about what was in the file and was not checked, such as hidden text.
+    notes: tuple[str, ...] = ()
 
     @property
     def source(self) -> str:
@@ -51,6 +53,11 @@ class Document:
 
 
 def read_text(name: str, content: bytes) -> str:
+    """The text of `read_document`, for callers that have nowhere to show its notes."""
+    return read_document(name, content).text
+
+
+def read_document(name: str, content: bytes) -> Document:
     """The one text in a file, or an InputError that gives the reason and what to do."""
     document, *others = read_documents([File.holding(name, content)])
     if others:
@@ -60,7 +67,7 @@ def read_text(name: str, content: bytes) -> str:
         )
     if document.error:
         raise InputError(document.error)
-    return document.text
+    return document
 
 
 def read_documents(files: Iterable[File]) -> Iterator[Document]:
