@@ -14,7 +14,7 @@ from wiremark import schemes
 from wiremark.errors import InputError
 from wiremark.marks.scheme import Scheme
 from wiremark.models.library import full_name
-from wiremark.models.tokenizer import DEFAULT_TOKENIZER, load_tokenizer
+from wiremark.models.tokenizer import DEFAULT_TOKENIZER, Tokenizer, load_tokenizer
 
 if TYPE_CHECKING:
     from wiremark.engines.config import Config
@@ -110,6 +110,15 @@ class Key:
         if self.engine:
             return self._format
         return schemes.recipe(self.scheme, self.settings).build(self.secret)
+
+    @property
+    def marks(self) -> tuple[Scheme, ...]:
+        """Every reading that a check must try, and pay for."""
+        return (self.mark,)
+
+    def vocabulary(self, name: str) -> Tokenizer:
+        """The tokenizer for one entry of `tokenizers`."""
+        return load_tokenizer(name)
 
     @cached_property
     def engine_config(self) -> "Config":
