@@ -3,6 +3,7 @@ import json
 import math
 import shutil
 from contextlib import suppress
+from dataclasses import fields, is_dataclass, make_dataclass, replace
 
 import pytest
 from hypothesis import given, settings
@@ -105,9 +106,23 @@ def test_a_fingerprint_tells_cards_apart_only_where_their_marks_differ():
 
 
 def test_fingerprints_stay_as_they_are():
-    """Reports quote them, and renaming a source's class or reordering its fields changes them."""
+    """Key files and reports hold them."""
     prints = "".join(key_of(each).fingerprint for each in ROWS)
     assert hashlib.sha256(prints.encode()).hexdigest()[:16] == "83481450ec9e9ee6"
+
+
+def renamed(part):
+    """The same source, with each class in it under another name and its fields in reverse."""
+    if not is_dataclass(part):
+        return part
+    values = {each.name: renamed(getattr(part, each.name)) for each in reversed(fields(part))}
+    return make_dataclass("Renamed", values, namespace={"identity": type(part).identity})(**values)
+
+
+def test_an_identity_outlasts_the_names_of_classes_and_the_order_of_fields():
+    for each in ROWS:
+        mark = key_of(each).mark
+        assert replace(mark, source=renamed(mark.source)).identity == mark.identity, each["id"]
 
 
 @pytest.mark.parametrize(
@@ -173,8 +188,8 @@ def test_no_secret_shows_outside_the_secret():
     for each in ROWS:
         imported = key_of(each)
         shown = repr([imported, imported.settings, imported.mark, imported.engine_config])
-        fields = each["config"]
-        secrets = [value for name, value in fields.items() if "key" in name and len(str(value)) > 4]
+        given = each["config"]
+        secrets = [value for name, value in given.items() if "key" in name and len(str(value)) > 4]
         assert not [secret for secret in secrets if str(secret).strip("[]") in shown], each["id"]
 
 

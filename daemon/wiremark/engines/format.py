@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from wiremark.marks.arrays import Floats, Ints
 from wiremark.marks.families import Family
 from wiremark.marks.law import Law
 from wiremark.marks.scheme import Choices, Marks, Occasion, Sampler, Tokens, draw
-from wiremark.marks.window import WindowScheme
+from wiremark.marks.window import Pair, WindowScheme
 
 # A self-hash costs a permutation for each candidate, so engines colour only the likeliest.
 _COLOURED = 40
@@ -31,9 +32,11 @@ class Format(WindowScheme):
     def identity(self) -> bytes:
         """Equal for formats that give every token the same value, whichever engine they are of.
 
-        Fingerprints rest on this, and so on the names and fields of the sources' classes.
+        Each source, and each part within it, spells out its own `identity`. Key files and reports
+        hold fingerprints made from these, so a released spelling must never change, even when
+        its class is renamed.
         """
-        return json.dumps(self.source, default=_parts).encode()
+        return json.dumps(self.source, default=attrgetter("identity")).encode()
 
     def read(self, tokens: Tokens) -> Marks:
         return replace(super().read(tokens), gate=self.gate)
@@ -64,8 +67,10 @@ class Format(WindowScheme):
         return sample
 
 
-def _parts(source: Any) -> list[object]:
-    return [type(source).__name__, *(getattr(source, part.name) for part in fields(source))]
+class TwoKeys(Pair):
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Pair", self.first, self.second
 
 
 @dataclass(frozen=True)

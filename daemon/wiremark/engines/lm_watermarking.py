@@ -90,6 +90,10 @@ class Prf:
     width: int
     self_hashed: bool
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Prf", self.name, self.key, self.width, self.self_hashed
+
     @classmethod
     def named(cls, scheme: str) -> "Prf":
         parts = _FREE_FORM.fullmatch(_ALIASES.get(scheme, scheme))

@@ -57,6 +57,10 @@ class Multiplied:
     width: int
     vocab_size: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Multiplied", self.key, self.width, self.vocab_size
+
     def __call__(self, contexts: Ints, tokens: Ints) -> Unbounded:
         return self.key * unbounded(_product(contexts, self.vocab_size))
 
@@ -70,6 +74,10 @@ class Folded:
     folding: Folding
     self_hashed: bool
     generator: Generator
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Folded", self.key, self.width, self.folding, self.self_hashed, self.generator
 
     def __call__(self, contexts: Ints, tokens: Ints) -> Ints:
         size = self.generator.size
@@ -93,6 +101,10 @@ class Digested:
     key: int = field(repr=False)
     width: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Digested", self.key, self.width
+
     def __call__(self, contexts: Ints, tokens: Ints) -> Ints:
         secret = random.Random(self.key).getrandbits(1024).to_bytes(128, "big")
         rows = (row[row != PADDING].tobytes() + secret for row in contexts.astype("<i8"))
@@ -102,6 +114,10 @@ class Digested:
 
 @dataclass(frozen=True)
 class Quantiles(Seeded):
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Quantiles", self.seeding, self.generator
+
     def values(self, seeds: Words, tokens: Ints) -> Floats:
         quantiles = (self.generator.ranks(seeds, tokens) + 1) / self.generator.size
         return quantiles.astype(np.float32).astype(np.float64)

@@ -37,6 +37,10 @@ class Summed:
     key: int = field(repr=False)
     width: int = 1
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Summed", self.key, self.width
+
     def __call__(self, contexts: Ints, tokens: Ints) -> Unbounded:
         return self.key * unbounded(contexts.sum(axis=1))
 
@@ -63,6 +67,10 @@ class Greens(Seeded):
     last: bool = False
     shift: int = 0
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Greens", self.seeding, self.generator, self.count, self.last, self.shift
+
     def values(self, seeds: Words, tokens: Ints) -> Bools:
         leading = self.generator.size - self.count if self.last else self.count
         return self.generator.leading(seeds, tokens + self.shift, leading) ^ self.last
@@ -71,6 +79,10 @@ class Greens(Seeded):
 @dataclass(frozen=True)
 class Uniforms(Seeded):
     shift: int = 0
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Uniforms", self.seeding, self.generator, self.shift
 
     def values(self, seeds: Words, tokens: Ints) -> Floats:
         return self.generator.uniforms(seeds, tokens + self.shift)

@@ -34,6 +34,10 @@ class MurmurUniforms:
     width: int
     first_key_below: int = 2**32
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "MurmurUniforms", self.keys, self.width, self.first_key_below
+
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         context = _finished(_absorbed(np.zeros(len(contexts), np.uint32), contexts.T), self.width)
         halves = np.array(self.keys, "<u8").view("<u4")[:, None]

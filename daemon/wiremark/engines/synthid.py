@@ -30,6 +30,10 @@ class HashLayers:
     keys: tuple[int, ...] = field(repr=False)
     width: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "HashLayers", self.keys, self.width
+
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         digest = hashlib.sha256(np.array(self.keys, "<i8").tobytes()).digest()
         return _absorbed(int.from_bytes(digest, "big") % (2**63 - 1), contexts)
@@ -44,6 +48,10 @@ class TableLayers:
     width: int
     generator: Generator
     table_seed: int = field(repr=False)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "TableLayers", self.keys, self.width, self.generator, self.table_seed
 
     @cached_property
     def table(self) -> Bools:

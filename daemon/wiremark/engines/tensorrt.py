@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wiremark.engines.config import Config
-from wiremark.engines.format import Format
+from wiremark.engines.format import Format, TwoKeys
 from wiremark.engines.native import Scored, gamma_tail, nats
 from wiremark.engines.server import Server
 from wiremark.engines.vllm import PhiloxGumbel
@@ -17,13 +17,16 @@ from wiremark.marks.families import EitherKey, Gumbel
 from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import GOLDEN, Word, mix
 from wiremark.marks.philox import HALF, ZERO, philox
-from wiremark.marks.window import Pair
 
 
 @dataclass(frozen=True)
 class TensorRtUniforms:
     key: int = field(repr=False)
     width: int
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "TensorRtUniforms", self.key, self.width
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         return _seeds(np.uint64(self.key), np.array(contexts, order="C"))
@@ -60,7 +63,7 @@ class TensorRt(PhiloxGumbel):
         if self.algorithm == "gumbel":
             return self._format(first, Gumbel())
         second = TensorRtUniforms(int(mix(np.uint64(self.key ^ 0xD1B54A32D192ED03))), first.width)
-        return self._format(Pair(first, second), EitherKey(Gumbel(), self.alpha))
+        return self._format(TwoKeys(first, second), EitherKey(Gumbel(), self.alpha))
 
     def native_score(self, text: Scored) -> dict[str, float]:
         values = text.values(

@@ -29,6 +29,10 @@ class CoarseUniforms:
     key: int = field(repr=False)
     width: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "CoarseUniforms", self.key, self.width
+
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         sums: Ints = contexts @ _CONTEXT_FACTORS[: self.width] + wrapped(500001713 * self.key)
         return sums.view(np.uint64)
@@ -38,13 +42,23 @@ class CoarseUniforms:
         return _UNIFORMS.take((mixed ^ mixed >> 13) % STEPS)
 
 
+class Colours(Below):
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Below", self.source, self.share
+
+
 @dataclass(frozen=True)
 class StridedLayers:
     """Layer l is the colour of the id that lies `l * stride` further on."""
 
-    colours: Below
+    colours: Colours
     depth: int
     stride: int
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "StridedLayers", self.colours, self.depth, self.stride
 
     @property
     def width(self) -> int:
@@ -106,7 +120,9 @@ class TextSeal(Config):
     def build(self, server: Server) -> Format:
         if self.read_as == "gumbelmax":
             return Format(self.uniforms(self.secret_key), Gumbel(), native=self.native_score)
-        colours = Below(CoarseUniforms(self.secret_key, self.ngram), float(np.float32(self.gamma)))
+        colours = Colours(
+            CoarseUniforms(self.secret_key, self.ngram), float(np.float32(self.gamma))
+        )
         family = green_family(int(np.sum(colours.share > _UNIFORMS)), STEPS, self.delta)
         if self.read_as != "synthid":
             return Format(colours, family, native=self.native_score)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from wiremark.engines.config import Chance, Config, Signed, Whole
-from wiremark.engines.format import Format, Recast
+from wiremark.engines.format import Format, Recast, TwoKeys
 from wiremark.engines.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.seeded import wrapped
 from wiremark.engines.server import Server
@@ -18,7 +18,7 @@ from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.families import EitherKey, Gumbel
 from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import GOLDEN, mix
-from wiremark.marks.window import Pair, Source
+from wiremark.marks.window import Source
 
 _FINE_FACTORS = np.array([1000003, 998244353, 1000000007]) * 0x9E3779B9
 _HALF_STEP = 0.5 / STEPS
@@ -30,6 +30,10 @@ class FineUniforms:
 
     key: int = field(repr=False)
     width: int
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "FineUniforms", self.key, self.width
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         sums: Ints = contexts[:, :3] @ _FINE_FACTORS + wrapped(40503 * self.key)
@@ -56,6 +60,10 @@ class GrainUniforms:
     width: int
     blocks: int
     columns: int
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "GrainUniforms", self.key, self.width, self.blocks, self.columns
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         block = self._bucket(0x1F3D5B79, self.blocks, contexts, tokens)
@@ -126,11 +134,11 @@ class Newer(Repository):
         match self.watermark_type:
             case "textseal":
                 # Its generator ignores `prf`.
-                both = Pair(*(CoarseUniforms(key, self.ngram) for key in keys))
+                both = TwoKeys(*(CoarseUniforms(key, self.ngram) for key in keys))
                 family = EitherKey(Gumbel(), self._second_share)
                 return Format(both, family, native=self.native_score)
             case "textseal2":
-                both = Pair(*map(self.uniforms, keys))
+                both = TwoKeys(*map(self.uniforms, keys))
                 return Format(both, Recast(Gumbel(), _fused), native=self.native_score)
             case "automark":
                 return Format(self.uniforms(key), Gumbel(), native=self.native_score)

@@ -23,6 +23,10 @@ class Rolling:
     key: int = field(repr=False)
     width: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Rolling", self.start, self.key, self.width
+
     def __call__(self, contexts: Ints, tokens: Ints) -> Unbounded:
         seeds = np.full(len(contexts), self.start, object)
         for column in contexts.T:

@@ -30,6 +30,10 @@ class SelfHash:
     table: Generator
     vocab_size: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "SelfHash", self.key, self.width, self.table, self.vocab_size
+
     def __call__(self, contexts: Ints, tokens: Ints) -> Ints:
         table = hash_table(self.table, self.key, self.vocab_size)
         hashes = table.take(np.column_stack([contexts, tokens]), mode="wrap").astype(np.int64) + 1

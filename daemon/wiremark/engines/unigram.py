@@ -24,6 +24,10 @@ class FixedGreens:
     count: int
     width: int = 0
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "FixedGreens", self.key, self.size, self.count, self.width
+
     @cached_property
     def _colours(self) -> Bools:
         digest = hashlib.sha256(self.key.to_bytes(8, "little", signed=True)).digest()

@@ -28,6 +28,10 @@ class VllmUniforms:
     key: int = field(repr=False)
     width: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "VllmUniforms", self.key, self.width
+
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         # Contexts are absorbed four tokens at a time, and the last four are filled up.
         columns = np.empty((self.width + -self.width % 4, len(contexts)), np.int64)
@@ -41,6 +45,10 @@ class VllmUniforms:
 
 class VllmPair(Pair):
     """Seeds are the two keys' states side by side, [n, 4]."""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "VllmPair", self.first, self.second
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         return np.hstack([half.seeds(contexts, tokens) for half in (self.first, self.second)])

@@ -54,6 +54,10 @@ class Cuda:
     size: int
     threads: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Cuda", self.size, self.threads
+
     @classmethod
     def on_card(cls, size: int, capacity: int) -> "Cuda":
         """All cards that can give each element a thread of its own draw alike."""

@@ -30,6 +30,10 @@ class Cpu:
 
     size: int
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Cpu", self.size
+
     def received(self, seeds: Words) -> Words:
         return seeds & np.uint64(0xFFFFFFFF)
 
