@@ -40,7 +40,7 @@ class Evidence:
 
 @cache
 def uninformed_table(law: Law) -> ScoreTable:
-    return ScoreTable.comparing(law.marked_under(UNINFORMED), law.null)
+    return ScoreTable.for_law(law, UNINFORMED)
 
 
 def from_keys_alone(reading: Marks | Outcome, shares: Shares) -> Evidence:
@@ -56,7 +56,7 @@ def weigh(marks: Marks, table: ScoreTable, groups: Ints, shares: Shares) -> Evid
     whole = total.log_p() - math.log(shares.whole)
     search = -log_mean_ratio(ratios) - math.log(shares.search)
     counted = int(total.counts.sum())
-    return Evidence(min(whole, search, 0.0), counted, total.z(), ratios, whole <= search)
+    return Evidence(min(whole, search, 0.0), counted, table.z(total), ratios, whole <= search)
 
 
 def token_ratios(marks: Marks, table: ScoreTable, groups: Ints) -> Floats:

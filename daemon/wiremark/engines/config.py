@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -64,7 +65,8 @@ class Config(BaseModel):
         return size | ({"rng_device": server.rng_device} if self.uses_device else {})
 
     def format(self, settings: Mapping[str, Any]) -> Format:
-        return self.build(Server(settings.get("vocab_size"), settings.get("rng_device", "cpu")))
+        server = Server(settings.get("vocab_size"), settings.get("rng_device", "cpu"))
+        return replace(self.build(server), vocab_size=server.vocab_size)
 
     def to_json(self) -> str:
         """The fields that were given, as the engine takes them."""

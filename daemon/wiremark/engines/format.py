@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wiremark.engines.calibration import MeasuredNull, enumerated, measured_reach, with_allowance
 from wiremark.engines.native import Scored
 from wiremark.errors import InputError
 from wiremark.marks.arrays import Floats, Ints
@@ -27,6 +29,11 @@ class Format(WindowScheme):
     drafts: bool = False  # whether `family` samples as the engine does
     gate: float = 0.0
     exact: bool = True
+    # Whether the values come from a hash of the engine's own making, and so must be measured.
+    measured: bool = False
+    # In place of measuring: every value that the key can give, each as likely as the next.
+    all_values: Callable[[], NDArray[Any]] | None = field(default=None, repr=False)
+    vocab_size: int | None = None
 
     @property
     def identity(self) -> bytes:
@@ -39,7 +46,31 @@ class Format(WindowScheme):
         return json.dumps(self.source, default=attrgetter("identity")).encode()
 
     def read(self, tokens: Tokens) -> Marks:
-        return replace(super().read(tokens), gate=self.gate)
+        marks = super().read(tokens)
+        counted = marks.counted
+        if self.vocab_size is not None:
+            # The engine cannot have written a greater id, which would repeat a smaller id's value.
+            counted = counted & (tokens.ids < self.vocab_size)
+        law, reach = self._law_for(len(tokens.ids)), min(marks.reach, self._measured_reach)
+        return replace(marks, counted=counted, law=law, reach=reach, gate=self.gate)
+
+    @cached_property
+    def _law_for(self) -> Callable[[int], Law]:
+        """This key's law, for a text of so many tokens."""
+        ideal = self.family.law
+        if self.all_values:
+            law = enumerated(ideal, self.family.levels(self.all_values()))
+            return lambda tokens: law
+        if self.measured:
+            return MeasuredNull(ideal, self._levels).law_for
+        return lambda tokens: with_allowance(ideal)
+
+    @cached_property
+    def _measured_reach(self) -> int:
+        return measured_reach(self.source)
+
+    def _levels(self, ids: Ints) -> Ints:
+        return self.family.levels(Scored(self.source, ids).values())
 
     def native_score(self, tokens: Tokens) -> dict[str, float]:
         score = self.native(Scored(self.source, tokens.ids))

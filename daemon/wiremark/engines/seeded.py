@@ -110,7 +110,7 @@ def green_format(
     return Format(source, family, native=config.native_score, **options)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def hash_table(generator: Generator, seed: int, count: int) -> NDArray[np.int32]:
     """The start of a permutation, which engines use as a hash function."""
     return generator.permutation(seed, count).astype(np.int32)

@@ -23,6 +23,8 @@ from wiremark.marks.window import Source
 _MULTIPLIER = 6364136223846793005
 # In a smaller table, too many tokens share their bits for the null law to hold.
 _SOUND_TABLE = 1024
+# A larger table is quicker to measure than to go through.
+_LISTED_TABLE = 2**18
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class TableLayers:
 
     def values(self, seeds: Words, tokens: Ints) -> Words:
         return _table_bits(_step(seeds.view(np.int64), tokens), np.array(self.keys), self.table)
+
+    def all_values(self) -> Words:
+        """Where the table's size is a power of two, only a state's low bits matter."""
+        return _table_bits(np.arange(len(self.table)), np.array(self.keys), self.table)
 
 
 def _step(states: Ints, values: Ints) -> Ints:
@@ -125,18 +131,20 @@ class HashSynthId(Config):
 
     def build(self, server: Server) -> Format:
         source = HashLayers(self.keys, self.ngram_len - 1)
-        return self._format(source, self.keys, rate=0.5)
+        return self._format(source, self.keys)
 
-    def _format(self, source: Source, alike: tuple[int, ...], rate: float) -> Format:
+    def _format(self, source: Source, alike: tuple[int, ...]) -> Format:
         """Layers whose entries in `alike` are equal have the same bits, so only one may count."""
         layers = tuple(alike.index(key) for key in dict.fromkeys(alike))
-        family = Tournament(len(layers), rate)
+        family = Tournament(len(layers))
         return Format(
             source,
             family if len(layers) == len(alike) else Recast(family, partial(_only, layers)),
             masked=True,
             native=self.native_score,
             drafts=True,
+            # The layers are correlated, by amounts that depend on the differences of their keys.
+            measured=True,
         )
 
     def native_score(self, text: Scored) -> dict[str, float]:
@@ -172,6 +180,9 @@ class TableSynthId(HashSynthId):
         )
         # A table whose size is a power of two sees only the keys' low bits.
         alike = self.keys if size & (size - 1) else tuple(key % size for key in self.keys)
-        # The table's share of ones is not quite a half, and a long text would show it.
-        mark = self._format(source, alike, rate=float(source.table.mean()))
-        return replace(mark, exact=size >= _SOUND_TABLE)
+        listed = not size & (size - 1) and size <= _LISTED_TABLE
+        return replace(
+            self._format(source, alike),
+            exact=size >= _SOUND_TABLE,
+            all_values=source.all_values if listed else None,
+        )

@@ -15,7 +15,7 @@ from wiremark.engines.published import PUBLISHED
 from wiremark.engines.seeded import green_family, wrapped
 from wiremark.engines.server import Server
 from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import Gumbel, Tournament
+from wiremark.marks.families import Family, Gumbel, Tournament
 from wiremark.marks.window import Below, Source
 
 STEPS = 8191
@@ -117,21 +117,24 @@ class TextSeal(Config):
     def uniforms(self, key: int) -> Source:
         return CoarseUniforms(key, self.ngram)
 
+    def _format(self, source: Source, family: Family, **options: Any) -> Format:
+        """TextSeal's hash is weak, and the two keys of a pair may be related or even equal."""
+        return Format(source, family, native=self.native_score, measured=True, **options)
+
     def build(self, server: Server) -> Format:
         if self.read_as == "gumbelmax":
-            return Format(self.uniforms(self.secret_key), Gumbel(), native=self.native_score)
+            return self._format(self.uniforms(self.secret_key), Gumbel())
         colours = Colours(
             CoarseUniforms(self.secret_key, self.ngram), float(np.float32(self.gamma))
         )
         family = green_family(int(np.sum(colours.share > _UNIFORMS)), STEPS, self.delta)
         if self.read_as != "synthid":
-            return Format(colours, family, native=self.native_score)
-        return Format(
+            return self._format(colours, family)
+        return self._format(
             StridedLayers(colours, self.depth, self.layer_stride),
             Tournament(self.depth, family.share),
             # Nearby ids after one context share bits, so then a context may count only once.
             masked=self.layer_stride == 1,
-            native=self.native_score,
         )
 
     def scored(self, text: Scored) -> NDArray[Any]:

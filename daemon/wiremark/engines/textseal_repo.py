@@ -136,20 +136,19 @@ class Newer(Repository):
                 # Its generator ignores `prf`.
                 both = TwoKeys(*(CoarseUniforms(key, self.ngram) for key in keys))
                 family = EitherKey(Gumbel(), self._second_share)
-                return Format(both, family, native=self.native_score)
+                return self._format(both, family)
             case "textseal2":
                 both = TwoKeys(*map(self.uniforms, keys))
-                return Format(both, Recast(Gumbel(), _fused), native=self.native_score)
+                return self._format(both, Recast(Gumbel(), _fused))
             case "automark":
-                return Format(self.uniforms(key), Gumbel(), native=self.native_score)
+                return self._format(self.uniforms(key), Gumbel())
             case "textgrain":
-                return Format(
+                return self._format(
                     GrainUniforms(key, self.ngram, self.textgrain_blocks, self.textgrain_columns),
                     # Rounded down again, so that the coarse values never pass for rarer ones.
                     Recast(Gumbel(), lambda uniforms: uniforms - _HALF_STEP),
                     masked=True,
                     self_hashed=True,
-                    native=self.native_score,
                 )
 
     def native_score(self, text: Scored) -> dict[str, float]:
