@@ -1,33 +1,24 @@
 """Stories that the 135M model once drafted under throwaway keys. They must be found for ever."""
 
-import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.schemes.made_up import check, edited, fixed_key
+from tests.released.frozen import SCHEMES
+from tests.released.frozen import old_draft as old
+from tests.schemes.made_up import check, edited
 from tests.support import MODEL, human_prose
 from wiremark import Detector
 from wiremark.models import hub
 from wiremark.models.embedder import EMBEDDER
 
-DRAFTS = json.loads(Path(__file__).with_name("old_drafts.json").read_bytes())
-
 pytestmark = pytest.mark.usefixtures("embedder")
 
 
-def old(scheme):
-    draft = DRAFTS[scheme]
-    key = replace(fixed_key(scheme, **draft["settings"]), secret=bytes.fromhex(draft["secret"]))
-    return key, draft["text"]
-
-
-@pytest.mark.parametrize("scheme", DRAFTS)
-def test_a_key_still_finds_its_old_draft(scheme):
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_key_still_finds_its_old_draft_with_the_assistant(scheme):
     key, text = old(scheme)
-    assert check(key, text).verdict == "found"
     assert Detector([key], assistant=MODEL).check(text).verdict == "found"
 
 
