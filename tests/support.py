@@ -1,9 +1,12 @@
 """What tests and benchmarks share."""
 
+import gettext
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = "Write a long story about a lighthouse keeper."
@@ -40,3 +43,15 @@ def run_cli(*arguments, stdin=None, **options):
         encoding="utf-8",
         **options,
     )
+
+
+@cache
+def translations(language):
+    """What people wrote in another language: the sentences of the system's gettext catalogues."""
+    sentences = {}
+    for path in sorted(Path("/usr/share/locale", language).rglob("*.mo")):
+        with path.open("rb") as file, suppress(UnicodeDecodeError, IndexError):
+            for message in gettext.GNUTranslations(file)._catalog.values():
+                if len(message) >= 20 and sum(map(str.isascii, message)) < 0.4 * len(message):
+                    sentences[" ".join(message.split())] = None
+    return list(sentences)

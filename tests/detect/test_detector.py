@@ -11,8 +11,11 @@ from tests.benchmarks.fresh_drafts import seeded_key
 from tests.disguises import DISGUISES
 from tests.engines.recorded import ROWS, key_of
 from tests.support import MODEL, STORY, drafted, human_prose
-from wiremark import Detector, Drafter, InputError, Key, UnavailableError
+from wiremark import Detector, Drafter, InputError, Key
 from wiremark.detect import assisted, check, default_assistant, wording
+from wiremark.detect.cleaning import clean
+from wiremark.detect.evidence import SHORT_TEXT
+from wiremark.detect.screen import plainly_unmarked
 from wiremark.detect.trials import run_trials
 from wiremark.draft.drafter import Request
 
@@ -137,9 +140,10 @@ def test_the_assistant_serves_a_key_of_another_tokenizer():
 
 @pytest.mark.parametrize("scheme", ["gumbel", "vllm", "synthid", "kgw"])
 def test_assisted_p_values_on_human_prose_are_uniform_or_larger(scheme):
-    text = check.Check(human_prose(150), None, MODEL, quick=False)
+    cleaned = clean(human_prose(150))
+    text = check.Check(cleaned, None, MODEL)
     keys = [seeded_key(scheme, number) for number in range(300)]
-    trials, _ = run_trials(keys, text.cleaned.views[-1:], (), text.shares, None)
+    trials, _ = run_trials(keys, cleaned.views[-1:], (), SHORT_TEXT)
     evidence = [assisted.weighed_whole(trial, text.assistant).evidence for trial in trials]
     p_values = np.exp([each.log_p for each in evidence])
     assert stats.kstest(p_values, "uniform", alternative="greater").pvalue > 1e-3
@@ -175,12 +179,45 @@ def test_a_check_does_not_wait_for_the_default_assistant(marked, tmp_path, monke
     assert Detector([KEY]).check(marked, quick=True).provisional
 
 
-def test_a_key_whose_tokenizer_is_missing_is_listed_and_never_looks_like_none(tmp_path):
+def test_a_key_that_cannot_be_tried_never_gives_none(marked, tmp_path):
     lost = Key.new("lost", tokenizer=tmp_path)
-    report = Detector([KEY, lost], None).check(human_prose())
-    assert [entry.name for entry in report.not_checked] == ["lost"]
-    with pytest.raises(UnavailableError, match="No key could be tried"):
-        Detector([lost], None).check(human_prose())
+    for keys in [lost], [KEY, lost]:
+        for text in human_prose(), "Too short.":
+            report = Detector(keys, None).check(text)
+            assert (report.verdict, report.headline) == ("could_not_check", "Could not check")
+            assert [(entry.name, entry.kind) for entry in report.not_checked] == [("lost", "key")]
+            assert "“lost” could not be tried" in report.explanation[-1]
+            assert Detector(keys, None).judge(text).verdict == "could_not_check"
+            assert not plainly_unmarked(keys, [text]).any()
+    report = Detector([KEY, lost], None).check(marked)
+    assert report.verdict == "found"
+    assert "“lost” could not be tried" in report.explanation[-1]
+
+
+def test_a_missing_well_known_tokenizer_is_a_detail_unless_nothing_else_was_tried(tmp_path):
+    known = replace(Key.new("example", tokenizer=tmp_path), origin="well_known")
+    report = Detector([KEY, known], None).check(human_prose())
+    assert (report.verdict, [entry.kind for entry in report.not_checked]) == (
+        "none",
+        ["well_known"],
+    )
+    assert report.explanation == [wording.NOT_A_CLEARANCE, wording.UNREADABLE_MARKS]
+    assert Detector([known], None).check(human_prose()).verdict == "could_not_check"
+
+
+def test_an_assistant_that_cannot_load_leaves_a_check_by_keys_alone(marked, tmp_path):
+    detector = Detector([KEY], str(tmp_path))
+    report = detector.check(marked)
+    assert (report.p_value, report.assistant) == (ALONE.check(marked).p_value, None)
+    assert [entry.kind for entry in report.not_checked] == ["assistant"]
+    growing = (marked[:end] for end in range(10, len(marked), 4))
+    faint = next(text for text in growing if ALONE.check(text).verdict == "weak")
+    assert "a faint mark may have been missed" in detector.check(faint).explanation[-1]
+
+
+@pytest.mark.parametrize("scheme", ["codeip", "mpac"])
+def test_a_scheme_that_asks_for_the_assistant_makes_a_quick_report_provisional(scheme):
+    assert Detector([seeded_key(scheme, 0)], MODEL).check(human_prose(), quick=True).provisional
 
 
 @pytest.mark.parametrize(

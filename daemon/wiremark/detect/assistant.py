@@ -1,5 +1,6 @@
 """A small model reads the text once, and its expectations serve every key and tokenizer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -53,8 +54,14 @@ class Outlook(Foresight):
 class Assistant:
     """One model's reading of one text."""
 
-    def __init__(self, model: "Model", view: View, prompt: str | None) -> None:
-        self._model, self._prompt = model, prompt
+    def __init__(
+        self,
+        model: "Model",
+        view: View,
+        prompt: str | None,
+        checkpoint: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._model, self._prompt, self._checkpoint = model, prompt, checkpoint
         self._ids = model.tokenizer.encode(view.text)
         self._bounds = view.as_given(model.tokenizer.bounds(view.text, self._ids))
         count = len(self._ids)
@@ -75,6 +82,7 @@ class Assistant:
     def _read(self, first: int, end: int) -> None:
         part, lead = slice(first, end), min(first, _LEAD)
         if not self._seen[part].all():
+            self._checkpoint()
             expected = expectations(self._model, self._prompt, self._ids[first - lead : end], lead)
             self._log_probs[part], self._entropies[part] = expected.log_probs, expected.entropies
             self._candidates[part] = expected.top_ids

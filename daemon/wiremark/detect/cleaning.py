@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 
+import numpy as np
 import regex
 
 from wiremark.detect.disguises import MAY_DISGUISE, hidden_characters, look_alikes
@@ -40,8 +41,9 @@ class Cleaned:
     oddities: list[Oddity]
 
 
-def clean(text: str) -> Cleaned:
-    view = View(text)
+def clean(text: str, start: int = 0) -> Cleaned:
+    """Where `text` is a section of a longer one, `start` is its offset there."""
+    view = View(text, np.arange(start, start + len(text) + 1) if start else None)
     oddities: list[Oddity] = []
     # Searching the few unusual characters for each kind of trouble spares searching the text.
     unusual = text.encode().translate(None, _USUAL).decode()
@@ -72,9 +74,10 @@ def _stripped(view: View) -> View:
 
 def _undisguised(view: View) -> tuple[View, list[Oddity]]:
     hidden = list(hidden_characters(view.text))
+    offset = int(view.as_given([0])[0])
     # A byte-order mark is how Windows begins a file, not a fact about the text.
     oddities = [
-        Oddity("hidden", start, end)
+        Oddity("hidden", offset + start, offset + end)
         for start, end, _ in hidden
         if (end, view.text[0]) != (1, "\ufeff")
     ]

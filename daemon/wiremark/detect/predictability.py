@@ -19,7 +19,7 @@ def looks_like_prose(text: str) -> bool:
     return sum(map(str.isalpha, words)) > 0.7 * len(words) and len(words) > 10 * lines
 
 
-def too_predictable(assistant: Assistant, length: int) -> bool:
-    """Judged on a sample from the middle of the text."""
-    assistant.read_around(length // 2, length // 2)
+def too_predictable(assistant: Assistant, middle: int) -> bool:
+    """Judged on a sample from around `middle`, an offset in the text as given."""
+    assistant.read_around(middle, middle)
     return bool(np.minimum(assistant.surprisals(), _MOST_FROM_A_TOKEN).mean() < _LEAST_NATS_A_TOKEN)

@@ -7,6 +7,7 @@ together. A text is set aside only if it comes nowhere near a match, so this can
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from wiremark.detect import bias
 from wiremark.detect.cleaning import clean
 from wiremark.detect.evidence import nats_when_fully_marked, uninformed_table
 from wiremark.detect.report import FOUND
+from wiremark.detect.sections import SECTION_BYTES
 from wiremark.detect.trials import vocabulary_of
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
@@ -31,9 +33,15 @@ _PLAINLY_LONG_ENOUGH = -2 * math.log(FOUND)
 
 def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
     """True for each text whose verdict by keys alone is `none` beyond doubt."""
-    if not all(isinstance(key.mark, WindowScheme) for key in keys):
-        return np.zeros(len(texts), np.bool_)
-    cleaned = [[view.text for view in clean(text).views] for text in texts]
+    nothing = np.zeros(len(texts), np.bool_)
+    try:
+        if not all(isinstance(mark, WindowScheme) for key in keys for mark in key.marks):
+            return nothing
+    except WiremarkError:
+        return nothing
+    # A very long text is left to the check, which reads it in sections.
+    fitting = (text if len(text.encode()) <= SECTION_BYTES else "" for text in texts)
+    cleaned = [[view.text for view in clean(text).views] for text in fitting]
     owners = np.repeat(np.arange(len(texts)), [len(views) for views in cleaned])
 
     @cache
@@ -46,15 +54,17 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
     hopeful, long_enough = np.zeros((2, len(texts)), np.bool_)
     only_well_known = all(key.origin == "well_known" for key in keys)
     for key in keys:
-        for name in key.tokenizers:
+        for name, mark in product(key.tokenizers, key.marks):
             try:
                 tokens, edges = laid_out(vocabulary_of(key, name))
-                marks = key.mark.read(tokens)
+                marks = mark.read(tokens)
             except WiremarkError:
-                continue  # as a check goes on without this key
+                if key.origin == "well_known":
+                    continue  # as a check goes on without this key
+                return nothing
             if not isinstance(marks, Marks):
-                return np.zeros(len(texts), np.bool_)
-            counts, z, searches = _statistics(bias.without_common_words(marks, tokens), edges)
+                return nothing
+            counts, z, searches = _statistics(bias.guarded(marks, tokens), edges)
             hopeful[owners[(z > _PLAIN_Z[key.origin]) | (searches > _PLAIN_RATIO)]] = True
             if only_well_known or key.origin != "well_known":
                 most = counts * nats_when_fully_marked(marks.law)

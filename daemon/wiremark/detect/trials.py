@@ -5,40 +5,50 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Literal
 
 from wiremark.detect import bias
 from wiremark.detect.evidence import Evidence, Shares, from_keys_alone, nats_when_fully_marked
 from wiremark.detect.report import FOUND, NotChecked
 from wiremark.detect.view import View
-from wiremark.errors import UnavailableError, WiremarkError
+from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
 from wiremark.keys.well_known import vocabulary as well_known_vocabulary
 from wiremark.marks.arrays import Floats
-from wiremark.marks.scheme import Foresight, Marks, NoVocabulary, Outcome, Tokens, Vocabulary
-from wiremark.models.tokenizer import load_tokenizer
+from wiremark.marks.scheme import (
+    Foresight,
+    Marks,
+    NoVocabulary,
+    Outcome,
+    Scheme,
+    Tokens,
+    Vocabulary,
+)
 
 _WELL_KNOWN_SHARE = 0.1
 # Where a key's far tail cannot be vouched for, its p-value stops here, well short of `found`.
 _UNSURE_FLOOR = math.log(10 * FOUND)
 
-Foreteller = Callable[[View, Tokens], Foresight]
+Foreteller = Callable[[View, Tokens], Foresight | None]
 
 
 @dataclass(frozen=True)
 class Trial:
     key: Key
+    mark: Scheme  # one of `key.marks`
     view: View
     tokens: Tokens
     reading: Marks | Outcome
     evidence: Evidence
     share: float
+    shares: Shares  # how `share` is split between the tests
     foresight: Foresight | None = None  # where the evidence was weighed with it
 
     @property
     def capped(self) -> bool:
         """Whether this key can give `weak` at most."""
         biased = isinstance(self.reading, Marks) and bias.is_biased(self.reading)
-        return not self.key.mark.exact or (biased and self.key.origin == "well_known")
+        return not self.mark.exact or (biased and self.key.origin == "well_known")
 
     def corrected(self, log_p: float) -> float:
         """A log p-value of this trial's, paying for all the others."""
@@ -47,6 +57,11 @@ class Trial:
     @property
     def log_p(self) -> float:
         return self.corrected(self.evidence.log_p)
+
+    @property
+    def strength(self) -> tuple[float, float]:
+        """For sorting, strongest first."""
+        return self.log_p, self.evidence.log_p
 
     @property
     def log_threshold(self) -> float:
@@ -66,50 +81,69 @@ def run_trials(
     views: Sequence[View],
     left_out: Sequence[tuple[int, int]],
     shares: Shares,
-    foresee: Foreteller | None,
+    foresee: Foreteller = lambda view, tokens: None,
+    checkpoint: Callable[[], None] = lambda: None,
+    budget: float = 1.0,
 ) -> tuple[list[Trial], list[NotChecked]]:
-    """Every reading that can be had, weighed by keys alone, and the keys that gave none."""
+    """Every reading that can be had, weighed by keys alone, and the keys that gave none.
+
+    The trials' shares add up to at most `budget`. `checkpoint` is called before each.
+    """
 
     @cache
     def tokenised(number: int, tokenizer: Vocabulary) -> Tokens:
         view = views[number]
         ranges = [(view.from_given(start), view.from_given(end)) for start, end in left_out]
         tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=_embed)
-        return replace(tokens, foresee=foresee and partial(foresee, view, tokens))
+        return replace(tokens, foresee=partial(foresee, view, tokens))
 
-    def tried(key: Key, number: int, tokenizer: Vocabulary) -> Trial:
+    def tried(key: Key, mark: Scheme, number: int, tokenizer: Vocabulary) -> Trial:
+        checkpoint()
         tokens = tokenised(number, tokenizer)
-        reading, share = key.mark.read(tokens), 1.0
+        reading, share = mark.read(tokens), budget / len(key.marks)
         if isinstance(reading, Marks):
-            reading = replace(reading, counted=reading.counted & tokens.usable)
-            reading, share = bias.without_common_words(reading, tokens), 1 / bias.allowance(reading)
-        return Trial(key, views[number], tokens, reading, from_keys_alone(reading, shares), share)
+            reading = bias.guarded(
+                replace(reading, counted=reading.counted & tokens.usable), tokens
+            )
+            share /= bias.allowance(reading)
+        evidence = from_keys_alone(reading, shares)
+        return Trial(key, mark, views[number], tokens, reading, evidence, share, shares)
 
     trials: list[Trial] = []
+    readings: Counter[bool] = Counter()
     not_checked: dict[str, NotChecked] = {}
     for key in keys:
-        for name in key.tokenizers if key.mark.needs_tokens else [""]:
-            well_known = key.origin == "well_known"
+        well_known = key.origin == "well_known"
+        # Well-known keys are many, so they make do with the most cleaned view.
+        numbers = range(len(views) - 1 if well_known else 0, len(views))
+        try:
+            marks, names = key.marks, tokenizer_names(key)
+        except WiremarkError as error:
+            not_checked[key.name] = NotChecked(key.name, str(error), "key")
+            continue
+        for name in names:
             subject = f"Well-known keys for {name}" if well_known else key.name
             if well_known and subject in not_checked:
                 continue
             try:
                 tokenizer = vocabulary_of(key, name)
-                # Well-known keys are many, so they make do with the most cleaned view.
-                numbers = range(len(views) - 1 if well_known else 0, len(views))
-                trials += [tried(key, number, tokenizer) for number in numbers]
+                trials += [tried(key, mark, n, tokenizer) for mark in marks for n in numbers]
+                readings[well_known] += len(numbers)
             except WiremarkError as error:
-                kind = "well_known" if well_known else "key"
+                kind: Literal["key", "well_known"] = "well_known" if well_known else "key"
                 not_checked[subject] = NotChecked(subject, str(error), kind)
-    if not trials:
-        raise UnavailableError(f"No key could be tried. {[*not_checked.values()][0].reason}")
-    return _budgeted(trials), list(not_checked.values())
+    return _budgeted(trials, readings), list(not_checked.values())
+
+
+def tokenizer_names(key: Key) -> Sequence[str]:
+    """A key that reads characters is tried once, whichever models have drafted under it."""
+    return key.tokenizers if key.marks[0].needs_tokens else [""]
 
 
 def vocabulary_of(key: Key, name: str) -> Vocabulary:
-    if not key.mark.needs_tokens:
+    if not key.marks[0].needs_tokens:
         return NoVocabulary()
-    return well_known_vocabulary(name) if key.origin == "well_known" else load_tokenizer(name)
+    return well_known_vocabulary(name) if key.origin == "well_known" else key.vocabulary(name)
 
 
 def _embed(texts: Sequence[str]) -> Floats:
@@ -118,12 +152,14 @@ def _embed(texts: Sequence[str]) -> Floats:
     return embed_if_ready(texts)
 
 
-def _budgeted(trials: list[Trial]) -> list[Trial]:
-    """However many well-known keys there are, the user's own keep most of the budget."""
-    counts = Counter(trial.key.origin == "well_known" for trial in trials)
+def _budgeted(trials: list[Trial], readings: Counter[bool]) -> list[Trial]:
+    """However many well-known keys there are, the user's own keep most of the budget.
+
+    `readings` counts the views and tokenizers tried, by whether their key is well known.
+    """
     budgets = {True: _WELL_KNOWN_SHARE, False: 1 - _WELL_KNOWN_SHARE}
-    spent = sum(budgets[kind] for kind in counts)
-    each = {kind: budgets[kind] / spent / count for kind, count in counts.items()}
+    spent = sum(budgets[kind] for kind in readings)
+    each = {kind: budgets[kind] / spent / count for kind, count in readings.items()}
     return [
         replace(trial, share=trial.share * each[trial.key.origin == "well_known"])
         for trial in trials

@@ -1,4 +1,4 @@
-"""From trials to the report."""
+"""From what each key showed to the report."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wiremark.detect import custody, highlights, wording
+from wiremark.detect.findings import Finding
 from wiremark.detect.firmness import edits_survived
 from wiremark.detect.report import (
     FOUND,
@@ -14,18 +15,17 @@ from wiremark.detect.report import (
     NotChecked,
     Oddity,
     Report,
+    TokenEvidence,
     Verdict,
 )
-from wiremark.detect.trials import Trial
 from wiremark.marks.scheme import Marks, Outcome
 from wiremark.record import Likeness
 
 
 @dataclass(frozen=True, kw_only=True)
 class Circumstances:
-    """What a report says besides the trials' results."""
+    """What a report says besides the keys' results."""
 
-    whole_share: float
     not_checked: list[NotChecked]
     likeness: Likeness | None
     oddities: list[Oddity]
@@ -43,96 +43,97 @@ class Judgement(NamedTuple):
     key: str | None
 
 
-def judge(trials: Sequence[Trial]) -> Judgement:
-    best = min(trials, key=_strength)
-    p_value = math.exp(best.log_p)
+def judge(ranked: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Judgement:
+    """`ranked` has the strongest finding first."""
+    p_value = math.exp(ranked[0].trial.log_p) if ranked else 1.0
     if p_value <= WEAK:
-        return Judgement("found" if p_value <= FOUND else "weak", p_value, best.key.name)
-    too_short = all(trial.too_short for trial in _users_own(trials))
+        return Judgement("found" if p_value <= FOUND else "weak", p_value, ranked[0].trial.key.name)
+    if not ranked or any(entry.kind == "key" for entry in not_checked):
+        return Judgement("could_not_check", p_value, None)
+    too_short = all(finding.too_short for finding in _users_own(ranked))
     return Judgement("too_short" if too_short else "none", p_value, None)
 
 
-def _strength(trial: Trial) -> tuple[float, float]:
-    return trial.log_p, trial.evidence.log_p
-
-
-def report_on(trials: Sequence[Trial], circumstances: Circumstances) -> Report:
-    ranked = _best_of_each_key(trials)
-    best = ranked[0]
-    verdict, p_value, name = judge(trials)
-    matches = [best] if p_value <= WEAK else []
-    matches += [trial for trial in ranked[1:] if trial.log_p <= math.log(FOUND)]
-    outcome = best.reading if isinstance(best.reading, Outcome) and matches else None
-    edits = held_back = None
-    if verdict == "found" and isinstance(best.reading, Marks):
-        held_back = _custody(best, best.reading, tries=sum(t.key is best.key for t in trials))
-        threshold = best.log_threshold + math.log(circumstances.whole_share)
-        edits = edits_survived(best.reading, threshold)
-    explanation = wording.explain(verdict, p_value, best.key)
+def report_on(ranked: Sequence[Finding], circumstances: Circumstances) -> Report:
+    verdict, p_value, name = judge(ranked, circumstances.not_checked)
+    matches = [ranked[0], *(other for other in ranked[1:] if other.found)] if name else []
+    best = matches[0].trial if matches else None
+    spans = sorted((span for match in matches for span in match.spans()), key=lambda s: s.start)
+    edits = held_back = message = None
+    if best and verdict == "found":
+        if isinstance(best.reading, Marks):
+            held_back = matches[0].custody()
+            edits = edits_survived(best.reading, best.log_threshold + math.log(best.shares.whole))
+        else:
+            message = best.reading.message
+    explanation = wording.explain(verdict, p_value, best.key if best else None)
     explanation += wording.remarks(
-        other_keys=[trial.key for trial in matches[1:]],
-        capped=verdict == "weak" and best.capped,
+        other_keys=[match.trial.key for match in matches[1:]],
+        unplaced=verdict == "found" and not any(span.key == name for span in spans),
+        capped=verdict == "weak" and best is not None and best.capped,
         edits_survived=edits,
         too_predictable=circumstances.too_predictable,
     )
     if held_back:
         explanation.append(custody.SENTENCES[held_back])
+    explanation += _notes(verdict, ranked)
+    explanation += [
+        wording.not_checked(entry)
+        for entry in circumstances.not_checked
+        if _bears_on(verdict, entry, any_tried=bool(ranked))
+    ]
+    shown = [finding.trial for finding in matches or _users_own(ranked)[:1]]
     return Report(
         verdict=verdict,
         p_value=p_value,
         key=name,
-        spans=sorted((span for trial in matches for span in highlights.spans(trial)), key=lambda s: s.start),
-        message=outcome.message if outcome and verdict == "found" else None,
+        spans=spans,
+        message=message,
         headline=wording.FORGED if held_back == "inconsistent" else wording.HEADLINES[verdict],
-        explanation=[*explanation, *_notes(verdict, ranked)],
+        explanation=explanation,
         provisional=circumstances.provisional,
         assistant=circumstances.assistant,
-        z_score=best.evidence.z,
-        scored_tokens=best.evidence.counted,
+        z_score=ranked[0].z_score if ranked else None,
+        scored_tokens=ranked[0].counted if ranked else 0,
         edits_survived=edits,
         too_predictable=circumstances.too_predictable,
         custody=held_back,
-        native_score=best.key.mark.native_score(best.tokens) if matches else {},
+        native_score=best.mark.native_score(best.tokens) if best else {},
         likeness=circumstances.likeness,
         oddities=circumstances.oddities,
         left_out=circumstances.left_out,
-        keys=[_key_result(trial) for trial in ranked],
+        keys=[_key_result(finding) for finding in ranked],
         not_checked=circumstances.not_checked,
-        tokens=highlights.token_evidence(matches or _users_own(ranked)[:1]),
+        tokens=highlights.token_evidence(shown) if shown else TokenEvidence([], [], [], 0, 0),
     )
 
 
-def _best_of_each_key(trials: Sequence[Trial]) -> list[Trial]:
-    best: dict[int, Trial] = {}
-    for trial in sorted(trials, key=_strength):
-        best.setdefault(id(trial.key), trial)
-    return list(best.values())
-
-
-def _users_own(trials: Sequence[Trial]) -> Sequence[Trial]:
+def _users_own(ranked: Sequence[Finding]) -> Sequence[Finding]:
     """With no match, the report speaks of the user's keys rather than the many well-known ones."""
-    return [trial for trial in trials if trial.key.origin != "well_known"] or trials
+    return [finding for finding in ranked if finding.trial.key.origin != "well_known"] or ranked
 
 
-def _custody(trial: Trial, marks: Marks, tries: int) -> custody.Finding | None:
-    key = trial.key
-    if key.scheme != "gumbel" or key.public().secret == key.secret:
-        return None
-    return custody.judge(marks, key.settings["held_back"], trial.foresight, tries).finding
+def _bears_on(verdict: Verdict, entry: NotChecked, *, any_tried: bool) -> bool:
+    """Whether something left undone belongs beside the verdict, and not only in its details."""
+    if entry.kind == "well_known":
+        return not any_tried
+    return entry.kind != "assistant" or verdict != "found"
 
 
-def _notes(verdict: Verdict, ranked: Sequence[Trial]) -> Sequence[str]:
+def _notes(verdict: Verdict, ranked: Sequence[Finding]) -> Sequence[str]:
     """The scheme's own sentences. With no match, only a lone key's are to the point."""
-    own = _users_own(ranked)
+    if verdict == "could_not_check":
+        return ()
     if verdict in ("none", "too_short"):
-        lone = own[0].reading
+        own = _users_own(ranked)
+        lone = own[0].trial.reading
         return lone.notes if len(own) == 1 and isinstance(lone, Outcome) else ()
-    best = ranked[0].reading
+    best = ranked[0].trial.reading
     return best.notes if verdict == "found" or isinstance(best, Outcome) else ()
 
 
-def _key_result(trial: Trial) -> KeyResult:
-    key = trial.key
+def _key_result(finding: Finding) -> KeyResult:
+    key = finding.trial.key
     return KeyResult(
         name=key.name,
         fingerprint=key.fingerprint,
@@ -141,7 +142,7 @@ def _key_result(trial: Trial) -> KeyResult:
         origin=key.origin,
         issuer=key.issuer,
         added=key.added,
-        p_value=math.exp(trial.log_p),
-        z_score=trial.evidence.z,
-        scored_tokens=trial.evidence.counted,
+        p_value=math.exp(finding.trial.log_p),
+        z_score=finding.z_score,
+        scored_tokens=finding.counted,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wiremark.detect.report import Verdict
+from wiremark.detect.report import NotChecked, Verdict
 from wiremark.keys.key import Key
 
 HEADLINES: dict[Verdict, str] = {
@@ -20,6 +20,15 @@ UNREADABLE_MARKS = (
 )
 NOT_A_CLEARANCE = "This does not show that a person wrote it."
 
+_WITHOUT_A_MATCH: dict[Verdict, list[str]] = {
+    "none": [NOT_A_CLEARANCE, UNREADABLE_MARKS],
+    "too_short": [
+        "Even a marked text this short could hardly be found, so this says nothing either way. "
+        "Check a few paragraphs at once."
+    ],
+    "could_not_check": ["This text may carry a mark that could not be looked for."],
+}
+
 
 def once_in(p_value: float) -> str:
     """Such as "about once in 40 million": one figure, rounded so as never to overstate."""
@@ -33,38 +42,53 @@ def once_in(p_value: float) -> str:
     return f"about once in {count:,}"
 
 
-def explain(verdict: Verdict, p_value: float, key: Key) -> list[str]:
-    """What a verdict means. `key` is the one that scored best."""
+def explain(verdict: Verdict, p_value: float, key: Key | None) -> list[str]:
+    """What a verdict means. `key` is the one that matched, if any did."""
+    if key is None:
+        return list(_WITHOUT_A_MATCH[verdict])
     rarity = f"Unmarked text scores this high {once_in(p_value)} checks."
-    match verdict:
-        case "found":
-            return [
-                f"It matches {_whose(key)}.",
-                rarity,
-                key.makers,
-                "A mark does not show who put the text here, or why.",
-            ]
-        case "weak":
-            return [
-                f"There is a faint match with {_whose(key)}.",
-                rarity,
-                "That happens by chance too often to hold against anyone. More text may settle it.",
-                *([key.makers] if key.published else []),
-            ]
-        case "none":
-            return [NOT_A_CLEARANCE, UNREADABLE_MARKS]
-        case "too_short":
-            return [
-                "Even a marked text this short could hardly be found, so this says nothing "
-                "either way. Check a few paragraphs at once."
-            ]
+    if verdict == "found":
+        return [
+            f"It matches {_whose(key)}.",
+            rarity,
+            key.makers,
+            "A mark does not show who put the text here, or why.",
+        ]
+    return [
+        f"There is a faint match with {_whose(key)}.",
+        rarity,
+        "That happens by chance too often to hold against anyone. More text may settle it.",
+        *([key.makers] if key.published else []),
+    ]
+
+
+def not_checked(entry: NotChecked) -> str:
+    """What was left undone, with the cause and the fix."""
+    undone = {
+        "key": f"The key “{entry.name}” could not be tried.",
+        "well_known": f"{entry.name} could not be tried.",
+        "assistant": "The model that sharpens a check could not be used, so a faint mark may have "
+        "been missed.",
+        "record": "Your record of drafts could not be searched.",
+    }
+    return f"{undone[entry.kind]} {entry.reason}"
 
 
 def remarks(
-    *, other_keys: Sequence[Key], capped: bool, edits_survived: int | None, too_predictable: bool
+    *,
+    other_keys: Sequence[Key],
+    unplaced: bool,
+    capped: bool,
+    edits_survived: int | None,
+    too_predictable: bool,
 ) -> list[str]:
     """What else a reader should know, where it applies."""
     sentences = [f"It also matches {_whose(key)}." for key in other_keys]
+    if unplaced:
+        sentences.append(
+            "The mark is somewhere in this text, but no passage bears it firmly enough to be "
+            "highlighted. Do not take all of the text to be marked."
+        )
     if capped:
         sentences.append(
             "This key's error rate is not known well enough for a firm verdict, however strong "

@@ -88,7 +88,6 @@ class MessageScheme(Scheme):
     vouching: float = 0.4  # the share of tokens that vouch
 
     carries_message = True
-    uses_assistant = True
 
     def sampler(self, occasion: Occasion) -> Sampler:
         message = occasion.message or b""
@@ -173,8 +172,7 @@ class _Text:
         counted = first_uses(seeds) & tokens.usable[scheme.context :]
         seeds, places = seeds[counted], np.flatnonzero(counted) + scheme.context
         beliefs, groups = UNINFORMED, np.zeros_like(places)
-        if tokens.foresee:
-            foresight = tokens.foresee()
+        if foresight := tokens.foresee():
             beliefs, groups = foresight.beliefs, foresight.groups[places]
         law = scheme.alphabet.family.law
         table = ScoreTable.comparing(law.marked_under(beliefs), law.null)

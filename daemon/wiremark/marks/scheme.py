@@ -82,8 +82,8 @@ class Tokens:
     ids: Ints
     vocabulary: Vocabulary
     left_out: Sequence[tuple[int, int]] = ()
-    # Runs the assistant, which is slow. None in a check with keys alone.
-    foresee: Callable[[], Foresight] | None = None
+    # Runs the assistant, which is slow. It gives None in a check with keys alone.
+    foresee: Callable[[], Foresight | None] = lambda: None
     embed: Embed = no_embedder
     rows: Ints | None = None  # [n]: which text each token is from, where many lie end to end
 
@@ -167,8 +167,6 @@ class Scheme(ABC):
     unforgeable = False
     # False for a scheme that reads characters: it is given no ids, and needs no tokenizer.
     needs_tokens = True
-    # True for a scheme that calls `Tokens.foresee`, so that a check without it is provisional.
-    uses_assistant = False
 
     @abstractmethod
     def read(self, tokens: Tokens) -> Marks | Outcome:

@@ -5,7 +5,7 @@ each pay for one look at a file name: the database and the embedder are not even
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -60,7 +60,11 @@ def remember(text: str) -> None:
         logging.getLogger(__name__).warning("This draft was not recorded. %s", error)
 
 
-def recall(text: str, left_out: Sequence[tuple[int, int]] = ()) -> Likeness | None:
+def recall(
+    text: str,
+    left_out: Sequence[tuple[int, int]] = (),
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Likeness | None:
     """The recorded draft that `text` follows most closely, if the record is on and any does."""
     if not is_on():
         return None
@@ -70,7 +74,8 @@ def recall(text: str, left_out: Sequence[tuple[int, int]] = ()) -> Likeness | No
     if not len(recorded.drafts):
         return None
     spans = sentences.split(text, left_out)
-    run = alignment.best_run(sentences.embed(text, spans), recorded.vectors, recorded.drafts)
+    vectors = sentences.embed(text, spans, checkpoint)
+    run = alignment.best_run(vectors, recorded.vectors, recorded.drafts)
     if run.score < alignment.MATCHING_SCORE:
         return None
     drafted = recorded.dates[run.draft]

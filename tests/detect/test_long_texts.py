@@ -1,0 +1,97 @@
+"""Texts that are checked in sections."""
+
+import tracemalloc
+from concurrent.futures import CancelledError
+from itertools import pairwise
+from threading import Event
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.benchmarks.fresh_drafts import seeded_key
+from tests.support import drafted, human_prose, translations
+from wiremark import Detector
+from wiremark.detect.screen import plainly_unmarked
+from wiremark.detect.sections import SECTION_BYTES, sections
+
+KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
+ALONE = Detector([KEY, OTHER], assistant=None)
+FILLER = (human_prose(20_000) + " ") * 4
+
+
+@pytest.fixture(scope="module")
+def marked():
+    return drafted(KEY, seed=0).text.strip()
+
+
+@given(st.sampled_from(["a", "я", "語😀", "😀"]), st.integers(1, 300_000))
+def test_sections_are_small_and_overlap_and_cover_the_text(letters, count):
+    text = letters * count
+    parts = sections(text)
+    assert (parts[0][0], parts[-1][1]) == (0, len(text))
+    assert all(len(text[start:end].encode()) <= SECTION_BYTES for start, end in parts)
+    assert all(end - start == 5000 for (_, end), (start, _) in pairwise(parts))
+
+
+@pytest.mark.parametrize("at", [0, 94_500, 97_000, 99_500, 250_000, len(FILLER)])
+def test_a_passage_is_placed_once_wherever_it_lies(marked, at):
+    text = f"{FILLER[:at]}\n\n{marked}\n\n{FILLER[at:]}"
+    report = ALONE.check(text)
+    assert ALONE.judge(text) == ("found", report.p_value, KEY.name)
+    [span] = report.spans
+    assert at <= span.start < span.end <= at + len(marked) + 4
+    assert span.end - span.start > len(marked) / 2
+    assert report.tokens.start <= span.start < report.tokens.end
+    assert not plainly_unmarked([KEY], [text]).any()
+    assert ALONE.check(text, left_out=[(at, at + len(marked) + 2)]).verdict == "none"
+    quoted = ALONE.check(text, f"Discuss: {marked}")
+    assert quoted.verdict == "none"
+    assert any(start <= span.start and span.end <= end + 2 for start, end in quoted.left_out)
+
+
+def test_passages_in_different_sections_are_all_reported(marked):
+    green, second = drafted(OTHER, seed=0).text, drafted(KEY, seed=1).text
+    report = ALONE.check(f"\n\n{FILLER[:150_000]}\n\n".join([marked, green, second]))
+    assert [span.key for span in report.spans] == [KEY.name, OTHER.name, KEY.name]
+    assert any(sentence.startswith("It also matches") for sentence in report.explanation)
+
+
+def test_every_section_is_paid_for(marked):
+    first = f"{marked}\n\n{FILLER}"[:SECTION_BYTES].encode()[:SECTION_BYTES].decode(errors="ignore")
+    longer = f"{first} {FILLER}"
+    ratio = ALONE.check(longer).p_value / ALONE.check(first).p_value
+    assert ratio == pytest.approx(len(sections(longer)))
+
+
+def test_oddities_keep_their_places_and_are_listed_once():
+    text = "\u200b".join(FILLER[start : start + 1000] for start in range(0, 250_000, 1000))
+    places = [oddity.start for oddity in ALONE.check(text).oddities]
+    assert places == [at for at, letter in enumerate(text) if letter == "\u200b"]
+
+
+def test_memory_does_not_grow_with_the_text():
+    japanese = "".join(translations("ja"))[:80_000]
+
+    def peak(text):
+        tracemalloc.start()
+        ALONE.check(text)
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    ALONE.check(japanese)
+    assert peak(japanese * 10) < 2 * peak(japanese)
+
+
+def test_a_check_stops_partway_when_told_to():
+    class SetSoon(Event):
+        asked = 0
+
+        def is_set(self):
+            self.asked += 1
+            return self.asked == 3
+
+    with pytest.raises(CancelledError):
+        ALONE.check(FILLER, stop=SetSoon())
