@@ -1,6 +1,7 @@
 """What holds for every format under keys that the recorded vectors never saw."""
 
 import math
+import re
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
@@ -8,6 +9,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from tests.engines.poor_keys import poor_key
+from tests.engines.rates import PASSAGES, RATE, TOO_HIGH, excesses, passages
 from tests.engines.recorded import KEYED, key_of, rekeyed, row
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
@@ -23,15 +26,51 @@ def tokens_of(text):
     return Tokens(text, tokenizer.encode(text), tokenizer)
 
 
-@pytest.mark.parametrize("sample", KEYED, ids=lambda sample: sample["id"])
+def shape(sample):
+    """Equal for configurations that differ only in their numbers, or in their engine."""
+    mark = key_of(sample).mark
+    return re.sub(rb"-?[0-9.]+(, )?", b"", mark.identity), type(mark.family), mark.masked
+
+
+FORMATS = list({shape(sample): sample for sample in KEYED}.values())
+each_format = pytest.mark.parametrize("sample", FORMATS, ids=lambda sample: sample["id"])
+
+
+def p_values_on_prose(key):
+    detector = Detector([key], assistant=None)
+    return [detector.judge(text).p_value for text in passages(50)]
+
+
+@each_format
+def test_p_values_on_human_prose_are_uniform_or_larger_under_one_key(sample):
+    # A smaller vocabulary is quicker to shuffle.
+    key = rekeyed(sample, np.random.default_rng(0), vocab_size=8192, rng_device="cpu")
+    assert not excesses(p_values_on_prose(key))
+
+
+@pytest.mark.parametrize(
+    "name", ["hashed layers 100, 200...", "table of 1,024", "two equal keys, fused", "rolling 0"]
+)
+def test_so_are_they_under_a_poor_key(name):
+    assert not excesses(p_values_on_prose(poor_key(name)))
+
+
+def test_that_test_catches_a_rate_three_times_too_high_and_passes_the_right_one():
+    uniforms = np.random.default_rng(0).random((400, PASSAGES))
+    too_small = np.where(uniforms < TOO_HIGH, uniforms * RATE / TOO_HIGH, uniforms)
+    assert np.mean([RATE in excesses(p_values) for p_values in too_small]) > 0.92
+    assert np.mean([bool(excesses(p_values)) for p_values in uniforms]) < 0.02
+
+
+@each_format
 def test_counted_levels_follow_the_null_law_on_repetitive_prose(sample):
     """Counting a repeat twice would spread the sums wider than the law allows."""
     rng, tokens, sums = np.random.default_rng(1), tokens_of(human_prose(60) * 6), []
     for _ in range(30):
         marks = rekeyed(sample, rng).mark.read(tokens)
-        levels, every = marks.levels[marks.counted], np.arange(len(marks.law.null))
-        mean = marks.law.null @ every
-        variance = marks.law.null @ (every - mean) ** 2
+        levels, every = marks.levels[marks.counted], np.arange(len(marks.law.estimate))
+        mean = marks.law.estimate @ every
+        variance = marks.law.estimate @ (every - mean) ** 2
         sums.append((levels - mean).sum() / np.sqrt(len(levels) * variance))
     assert abs(np.mean(sums)) < 0.8
     assert 0.5 < np.std(sums) < 1.6
@@ -47,7 +86,7 @@ def test_tokens_that_share_a_seed_are_counted_once_whatever_their_ngrams():
 
 def test_synthid_layers_with_the_same_bits_count_once():
     def mark(keys):
-        return Key.from_engine("school", "transformers", {"keys": keys, "ngram_len": 3}).mark
+        return Key.from_engine("school", "transformers", {"keys": keys, "ngram_len": 3}, MODEL).mark
 
     tokens = tokens_of(human_prose(100))
     repeated, distinct = mark([5, 9, 5, 9 + 2**16, 11]).read(tokens), mark([5, 9, 11]).read(tokens)
@@ -82,7 +121,9 @@ def test_the_hashes_that_have_no_vectors_agree_with_their_plain_formulas(prf):
         "noncomm": reduce(lambda seed, token: seed * hashed(seed * token) % 2**32, window, key),
     }
     config = {"seeding_scheme": f"ff-{prf}_prf-5-False-{key}"}
-    source = Key.from_engine("school", "lm-watermarking", config, rng_device="cuda").mark.source
+    source = Key.from_engine(
+        "school", "lm-watermarking", config, MODEL, rng_device="cuda"
+    ).mark.source
     assert source.seeds(np.array([window]), np.array([0])) == [expected[prf] % (2**64 - 1)]
 
 
