@@ -18,6 +18,10 @@ ODF = " ".join(
         "text": "text",
         "style": "style",
         "fo": "xsl-fo-compatible",
+        "svg": "svg-compatible",
+        "draw": "drawing",
+        "table": "table",
+        "presentation": "presentation",
     }.items()
 )
 RUNNING_HEADER = "Placeholder School, second term"
@@ -30,36 +34,74 @@ def zipped(members, method=ZIP_DEFLATED):
     return content.getvalue()
 
 
-def word_file(body):
-    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    document = f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
-    return zipped({"word/document.xml": document})
-
-
-def open_document(body):
-    content = f"<office:document-content {ODF}><office:body>{body}</office:body>"
-    manifest = {"META-INF/manifest.xml": "<manifest/>"}
-    return zipped({"content.xml": content + "</office:document-content>", **manifest})
-
-
-def workbook(rows):
-    """As Excel saves one: shared strings, and no element for an empty cell."""
-    strings = list(dict.fromkeys(cell for row in rows for cell in row if cell))
-    sheet = "".join(
-        f'<row r="{number}">'
-        + "".join(
-            f'<c r="{chr(65 + column)}{number}" t="s"><v>{strings.index(cell)}</v></c>'
-            for column, cell in enumerate(row)
-            if cell
-        )
-        + "</row>"
-        for number, row in enumerate(rows, 1)
+def relationships(**parts):
+    """A part's list of links. Each keyword is both a link's id and its kind."""
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    links = "".join(
+        f'<Relationship Id="{kind}" Type="{kinds}/{kind.rstrip("0123456789")}" Target="{target}"/>'
+        for kind, target in parts.items()
     )
+    return f"<Relationships>{links}</Relationships>"
+
+
+def word_parts(body, **related):
+    """Each keyword is the kind of a related part, and gives that part's name and content."""
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    return {
+        "_rels/.rels": relationships(officeDocument="word/document.xml"),
+        "word/document.xml": f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>',
+        "word/_rels/document.xml.rels": relationships(**{k: v[0] for k, v in related.items()}),
+        **{f"word/{name}": content for name, content in related.values()},
+    }
+
+
+def word_file(body, **related):
+    return zipped(word_parts(body, **related))
+
+
+def open_document(body, styles=""):
+    content = (
+        f"<office:document-content {ODF}><office:automatic-styles>{styles}"
+        f"</office:automatic-styles><office:body>{body}</office:body></office:document-content>"
+    )
+    return zipped({"content.xml": content, "META-INF/manifest.xml": "<manifest/>"})
+
+
+def workbook(rows, hidden_rows=()):
+    """As Excel saves one: shared strings, and no element for an empty cell."""
+    cells = (cell for row in [*rows, *hidden_rows] for cell in row)
+    strings = list(dict.fromkeys(cell for cell in cells if cell and isinstance(cell, str)))
+
+    def value(cell):
+        return f't="s"><v>{strings.index(cell)}' if isinstance(cell, str) else f"><v>{cell}"
+
+    def sheet(rows):
+        data = "".join(
+            f'<row r="{number}">'
+            + "".join(
+                f'<c r="{chr(65 + column)}{number}" {value(cell)}</v></c>'
+                for column, cell in enumerate(row)
+                if cell
+            )
+            + "</row>"
+            for number, row in enumerate(rows, 1)
+        )
+        return f"<worksheet><sheetData>{data}</sheetData></worksheet>"
+
     shared = "".join(f"<si><t>{escape(cell)}</t></si>" for cell in strings)
+    tabs = '<sheet name="Answers" sheetId="1" r:id="worksheet1"/>'
+    if hidden_rows:
+        tabs += '<sheet name="Last year" sheetId="2" state="hidden" r:id="worksheet2"/>'
     return zipped(
         {
+            "_rels/.rels": relationships(officeDocument="xl/workbook.xml"),
+            "xl/workbook.xml": f"<workbook><sheets>{tabs}</sheets></workbook>",
+            "xl/_rels/workbook.xml.rels": relationships(
+                worksheet1="worksheets/sheet1.xml", worksheet2="worksheets/sheet2.xml"
+            ),
             "xl/sharedStrings.xml": f"<sst>{shared}</sst>",
-            "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{sheet}</sheetData></worksheet>",
+            "xl/worksheets/sheet1.xml": sheet(rows),
+            "xl/worksheets/sheet2.xml": sheet(hidden_rows),
         }
     )
 
@@ -113,14 +155,20 @@ INDENTED = 'fo:text-indent="1cm" fo:line-height="150%"'
 
 def by_libreoffice(suffix, texts, styles=((True, SPACED),)):
     """Each text saved as `suffix`, in one run. The styles are (hyphenate, spacing), in turn."""
+    sources = [_styled(text, *styles[number % len(styles)]) for number, text in enumerate(texts)]
+    return converted(sources, "fodt", suffix)
+
+
+def converted(sources, source_suffix, suffix):
+    """Flat OpenDocument files, as LibreOffice saves them in another format."""
     with tempfile.TemporaryDirectory() as folder:
-        sources = [Path(folder, f"{number}.fodt") for number in range(len(texts))]
-        for number, (source, text) in enumerate(zip(sources, texts, strict=True)):
-            source.write_text(_styled(text, *styles[number % len(styles)]), encoding="utf-8")
+        paths = [Path(folder, f"{number}.{source_suffix}") for number in range(len(sources))]
+        for path, source in zip(paths, sources, strict=True):
+            path.write_text(source, encoding="utf-8")
         profile = f"-env:UserInstallation={Path(_profile().name).as_uri()}"
         command = ["soffice", profile, "--headless", "--convert-to", suffix, "--outdir", folder]
-        subprocess.run([*command, *sources], check=True, capture_output=True)
-        return [source.with_suffix(f".{suffix}").read_bytes() for source in sources]
+        subprocess.run([*command, *paths], check=True, capture_output=True)
+        return [path.with_suffix(f".{suffix}").read_bytes() for path in paths]
 
 
 @cache

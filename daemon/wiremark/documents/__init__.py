@@ -1,10 +1,10 @@
 """Files, folders and archives in, text out. Each format's reader is imported when it is needed."""
 
+from wiremark.documents.omissions import printable
 from wiremark.documents.walk import (
     Document,
     File,
     files_at,
-    printable,
     read_document,
     read_documents,
     read_text,

@@ -1,4 +1,4 @@
-"""How much is read. Anything larger is refused before it is parsed or expanded."""
+"""How much is read. A file past a limit is refused, and the others go on."""
 
 from wiremark.errors import InputError
 
@@ -9,6 +9,10 @@ MARKUP_BYTES = 30 * MB  # a text, HTML or CSV file, or all the XML read from one
 MARKUP_DEPTH = 200
 CHARACTERS = 5_000_000
 PDF_PAGES = 1_000
+
+# For the process that parses one document. Neither can be told from the file's size.
+READER_BYTES = 400 * MB
+READER_SECONDS = 60
 
 ARCHIVE_BYTES = 500 * MB
 ARCHIVE_DEPTH = 3

@@ -12,8 +12,3 @@ def read_plain(content: bytes) -> str:
     if encoding is None:
         raise InputError(refusals.UNKNOWN)
     return content.decode(encoding, "replace")
-
-
-def with_halves_joined(text: str) -> str:
-    """PDF and RTF spell an emoji as two surrogates, which a trip through UTF-16 joins."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

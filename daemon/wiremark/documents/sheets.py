@@ -1,13 +1,14 @@
-"""CSV and xlsx files as tables of text."""
+"""CSV files and spreadsheets as tables of text."""
 
 import csv
 import io
-import re
 from collections import Counter
 from contextlib import suppress
 
+from python_calamine import CalamineError, PasswordError, SheetVisibleEnum, load_workbook
+
 from wiremark.documents import limits, refusals
-from wiremark.documents.package import Listener, Package
+from wiremark.documents.omissions import Omissions, printable
 from wiremark.documents.plain import read_plain
 from wiremark.errors import InputError
 
@@ -41,71 +42,31 @@ def _regularity(rows: list[list[str]]) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def read_xlsx(content: bytes) -> list[Table]:
-    package = Package(content)
-    strings = _Strings()
-    if "xl/sharedStrings.xml" in package.names:
-        package.parse("xl/sharedStrings.xml", strings)
-    tables = []
-    for name in package.names:
-        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            package.parse(name, sheet := _Sheet(strings.all))
-            tables.append(sheet.table)
-    if not tables:
-        raise InputError(refusals.UNKNOWN)
-    # One shared string can fill every cell.
-    rows = (row for table in tables for row in table.values())
-    limits.require_length(sum(len(cell) for row in rows for cell in row.values()))
+def read_workbook(content: bytes, omissions: Omissions) -> list[Table]:
+    """A table for each sheet, in the order of their tabs. A hidden sheet's is empty."""
+    tables: list[Table] = []
+    characters = 0
+    try:
+        workbook = load_workbook(io.BytesIO(content))
+        for sheet in workbook.sheets_metadata:
+            tables.append(table := {})
+            if sheet.visible != SheetVisibleEnum.Visible:
+                name = printable(sheet.name)
+                omissions.sentences.append(f"The hidden sheet “{name}” was not checked.")
+                continue
+            rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            for number, row in enumerate(rows, 1):
+                cells = enumerate(map(_spell, row))
+                if filled := {column: cell for column, cell in cells if cell.strip()}:
+                    table[number] = filled
+                    limits.require_length(characters := characters + sum(map(len, filled.values())))
+    except PasswordError:
+        raise InputError(refusals.LOCKED) from None
+    except CalamineError:
+        raise InputError(refusals.DAMAGED) from None
     return tables
 
 
-class _Cells(Listener):
-    ignored = frozenset({"rPh"})  # pronunciation guides
-
-    def __init__(self) -> None:
-        self._pieces: list[str] = []
-
-    def text(self, text: str, within: str) -> None:
-        if within in ("t", "v"):
-            self._pieces.append(text)
-
-    def take(self) -> str:
-        """The text since the last call, with the escapes for control characters undone."""
-        text, self._pieces = "".join(self._pieces), []
-        return re.sub(r"_x(00[0-9A-F]{2})_", lambda code: chr(int(code[1], 16)), text)
-
-
-class _Strings(_Cells):
-    def __init__(self) -> None:
-        super().__init__()
-        self.all: list[str] = []
-
-    def end(self, name: str) -> None:
-        if name == "si":
-            self.all.append(self.take())
-
-
-class _Sheet(_Cells):
-    def __init__(self, strings: list[str]) -> None:
-        super().__init__()
-        self.table: Table = {}
-        self._strings = strings
-        self._row, self._column, self._is_shared = 0, 0, False
-
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        if name == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
-        elif name == "c":
-            letters = attributes.get("r", "")[:3].rstrip("0123456789")
-            self._column = _column_number(letters) or self._column + 1
-            self._is_shared = attributes.get("t") == "s"
-
-    def end(self, name: str) -> None:
-        if name == "c" and (cell := self.take()):
-            cell = self._strings[int(cell)] if self._is_shared else cell
-            if cell and not cell.isspace():
-                self.table.setdefault(self._row, {})[self._column] = cell
-
-
-def _column_number(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _spell(cell: object) -> str:
+    """A spreadsheet stores the student number 1234 as 1234.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -1,15 +1,16 @@
 """Going through files, folders and archives, and accounting for everything in them."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wiremark.documents import limits
-from wiremark.documents.formats import read_format, suffix_of
+from wiremark.documents.formats import is_plain, read_format, suffix_of
+from wiremark.documents.isolation import read_isolated
+from wiremark.documents.omissions import printable
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
@@ -157,12 +158,13 @@ class _Walk:
             raise InputError(
                 f"Over {limits.ALL_CHARACTERS:,} characters came before this file. Check it apart."
             )
-        read = read_format(path[-1], file.load())
+        name, content = path[-1], file.load()
+        read, notes = (read_format if is_plain(name, content) else read_isolated)(name, content)
         documents = [Document(path, read)] if isinstance(read, str) else _answers(path, read)
         if len(documents) > limits.FILES:
             raise InputError(f"The table has over {limits.FILES:,} answers. Split it into parts.")
         self.characters += sum(len(document.text) for document in documents)
-        return documents
+        return [replace(document, notes=notes) for document in documents]
 
 
 def _answers(path: tuple[str, ...], tables: "list[Table]") -> list[Document]:
@@ -179,9 +181,3 @@ def _answers(path: tuple[str, ...], tables: "list[Table]") -> list[Document]:
     if not documents:
         raise InputError("The table holds no written answers, only short cells. Ask for the text.")
     return documents
-
-
-def printable(name: str) -> str:
-    """Fit for a terminal or a page, and the same whichever system spelled its accents."""
-    composed = unicodedata.normalize("NFC", name)
-    return "".join(c if c.isprintable() else " " for c in composed)
