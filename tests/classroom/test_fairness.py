@@ -1,8 +1,11 @@
+import random
+
 import pytest
 
 from tests.classroom.checks import check_files, check_texts, flagged
 from tests.classroom.classes import SIZE, marked_essays, school_key, student
 from tests.documents.files import honest_essay
+from tests.worksheets import filled_in, gap_fill, jumbled_words
 from wiremark import Detector
 from wiremark.classroom.wording import class_odds
 
@@ -90,6 +93,37 @@ def test_unmarked_text_that_many_share_is_left_out_and_no_finding(honest):
     check = check_texts([quoting(essay, honest_essay(40, words=200)) for essay in honest])
     assert check.finding is None
     assert all("much of the class shares" in row.notes[0] for row in check.rows)
+
+
+def answers_to_a_sheet(paragraph, every, count=20):
+    rng = random.Random(every)
+    return [filled_in(paragraph.split(), every, rng, right=0.7) for _ in range(count)]
+
+
+@pytest.mark.parametrize("every", [2, 3, 6, 10])
+@pytest.mark.parametrize("with_assignment", [True, False])
+def test_filling_in_a_marked_sheet_flags_nobody_and_hides_no_draft(
+    paragraph, every, with_assignment
+):
+    answers = answers_to_a_sheet(paragraph, every)
+    assert Detector([school_key()], None).check(answers[0]).verdict == "found"
+    answers[3] += "\n\n" + marked_essays()[1]
+    sheet = gap_fill(paragraph.split(), every, "({}) ______")
+    check = check_texts(answers, sheet if with_assignment else None)
+    assert flagged(check) == [3]
+    if with_assignment:
+        assert check.finding is None
+    else:
+        assert len(check.finding.students) == len(answers)
+        assert len(check.finding.text) < 1.5 * len(paragraph)
+
+
+def test_one_answer_checked_with_its_sheet_as_the_prompt_is_not_found(paragraph):
+    detector, rng = Detector([school_key()], None), random.Random(0)
+    sheets = [gap_fill(paragraph.split(), every) for every in (2, 6)]
+    for sheet in [*sheets, jumbled_words(paragraph, rng)]:
+        assert detector.check(paragraph, sheet).scored_tokens < 20
+        assert detector.check(marked_essays()[1], sheet).verdict == "found"
 
 
 def test_the_odds_are_for_the_whole_class():

@@ -1,54 +1,62 @@
 """Finding the words that one text takes from another."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 
 from wiremark.detect.cleaning import clean
-from wiremark.marks.arrays import Bools, Ints
+from wiremark.detect.copies import PHRASE_SIZE, Sources
+from wiremark.detect.words import WordList, words_in
+from wiremark.marks.arrays import Bools
 from wiremark.marks.passages import runs_of
 
 Range = tuple[int, int]
 
-PHRASE_WORDS = 6
-# Chinese and Japanese have no spaces, so there each character stands for a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _CLOSING_MARKS = re.compile(r"[^\w\s]*")
 
 
 class Phrases:
-    """A text as its runs of six words, whatever their case, punctuation and spacing."""
+    """A text as its words, to be compared with other texts."""
 
     def __init__(self, text: str) -> None:
-        view = clean(text).views[-1]
-        words = list(_WORD.finditer(view.text))
-        self.text = text
-        self.starts = view.as_given([word.start() for word in words])
-        self.ends = view.as_given([word.end() for word in words])
-        codes = np.array([hash(word[0].casefold()) for word in words], np.int64)
-        count = max(len(codes) - PHRASE_WORDS + 1, 0)
-        self.hashes: Ints = np.zeros(count, np.int64)
-        for place in range(PHRASE_WORDS):
-            self.hashes = self.hashes * 1_000_003 + codes[place : place + count]
+        self.text, self._view = text, clean(text).views[-1]
+        self.words, self._starts, self._ends = words_in(self._view.text)
 
-    def words_of(self, chosen: Bools) -> Bools:
-        """Which words lie in a chosen phrase."""
-        covered = np.zeros(len(self.starts), np.bool_)
-        for place in range(PHRASE_WORDS):
-            covered[place : place + len(chosen)] |= chosen
-        return covered
+    @cached_property
+    def _as_source(self) -> Sources:
+        return Sources([self.words])
 
     def quoting(self, source: "Phrases") -> Bools:
-        """Which words lie in a phrase of `source`."""
-        return self.words_of(np.isin(self.hashes, source.hashes))
+        """Which words are taken from `source`, with those written into its blanks."""
+        return self.passages_of(source._as_source.held(self.words))
+
+    def passages_of(self, copied: Bools) -> Bools:
+        """The copied words, joined across gaps of less than a phrase, without shorter scraps.
+
+        A few words between two copies are likely the source's too: a short sentence, or a blank
+        that was filled in correctly.
+        """
+        sizes = np.append(0, self.words["size"].cumsum(dtype=np.int32))
+        passages = copied.copy()
+        for first, end in runs_of(~copied):
+            if first > 0 and end < len(copied) and sizes[end] - sizes[first] < PHRASE_SIZE:
+                passages[first:end] = True
+        for first, end in runs_of(passages):
+            passages[first:end] = sizes[end] - sizes[first] >= PHRASE_SIZE
+        return passages
 
     def ranges_of(self, words: Bools) -> list[Range]:
-        runs = runs_of(words)
-        return [(int(self.starts[a]), self._past_marks(int(self.ends[b - 1]))) for a, b in runs]
+        """The code-point ranges of the chosen words, each with its closing punctuation."""
+        firsts, ends = runs_of(words).T
+        starts, ends = map(self._view.as_given, (self._starts[firsts], self._ends[ends - 1]))
+        return list(zip(starts.tolist(), map(self._past_marks, ends.tolist()), strict=True))
 
-    def within(self, start: int, end: int) -> Ints:
-        first, last = np.searchsorted(self.starts, [start, end])
-        return self.hashes[first : max(last - PHRASE_WORDS + 1, 0)]
+    def within(self, start: int, end: int) -> WordList:
+        """The words that start in a code-point range."""
+        edges = np.array([self._view.from_given(start), self._view.from_given(end)], np.int32)
+        first, last = np.searchsorted(self._starts, edges)
+        return self.words[first:last]
 
     def _past_marks(self, end: int) -> int:
         marks = _CLOSING_MARKS.match(self.text, end)
