@@ -1,12 +1,14 @@
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from tests.models.tiny import write_model
 from tests.support import MODEL, STORY, human_prose, run_cli
-from wiremark import Detector, Draft, Drafter, InputError, Key
+from wiremark import Detector, Draft, Drafter, InputError, Key, home
 from wiremark.draft.drafter import Request
 from wiremark.draft.keys import drafting_key
 from wiremark.keys import store
@@ -18,9 +20,18 @@ def key():
     return replace(Key.new("mine"), secret=bytes(range(32)))
 
 
+def link_if_large(source, copy):
+    if Path(source).stat().st_size > 1e6:
+        Path(copy).symlink_to(source)
+    else:
+        shutil.copy2(source, copy)
+
+
 @pytest.fixture
 def other_model(tmp_path, monkeypatch):
     """A model whose tokenizer is not the usual one."""
+    # A cache of its own, in which the drafts' checks still find the assistant and the tokenizers.
+    shutil.copytree(home.cache_folder(), tmp_path / "cache", copy_function=link_if_large)
     monkeypatch.setenv("WIREMARK_CACHE", str(tmp_path / "cache"))
     return write_model(tmp_path / "other")
 

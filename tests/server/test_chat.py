@@ -46,6 +46,16 @@ def test_a_streamed_completion_is_found(client, daemon):
     assert last.usage.total_tokens == last.usage.prompt_tokens + last.usage.completion_tokens
 
 
+def test_a_reworked_marked_reply_gets_the_report_that_a_check_gives(daemon, marked):
+    prompt = f"Repeat this text word for word:\n\n{marked}"
+    request = chat(prompt, watermark=False, temperature=0, max_tokens=110)
+    (choice,) = daemon.get("/v1/chat/completions", request)["choices"]
+    report = daemon.get("/v1/check", {"text": choice["message"]["content"]})
+    said = choice["wiremark"]
+    assert said["report"] == (report if report["key"] else None)
+    assert ("a check finds the mark" in said["note"]) == (report["verdict"] == "found")
+
+
 def test_limits_stops_and_seeds(client):
     request = chat(seed=1, extra_body={"watermark": False})
     whole = client.chat.completions.create(**request, max_completion_tokens=8)

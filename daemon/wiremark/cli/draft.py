@@ -29,6 +29,7 @@ def draft(
     from wiremark.documents import read_text
     from wiremark.draft.drafter import Drafter, Request
     from wiremark.draft.keys import drafting_key
+    from wiremark.keys.store import checking_keys
     from wiremark.models.defaults import default_model
     from wiremark.models.library import full_name
 
@@ -45,7 +46,8 @@ def draft(
         seed=seed,
     )
     with showing_progress(model) as on_progress:
-        (stream,) = Drafter(model, on_progress=on_progress).stream_many([request])
+        drafter = Drafter(model, on_progress=on_progress, checking_keys=checking_keys)
+        (stream,) = drafter.stream_many([request])
     if as_json:
         print_json(stream.finish().to_dict())
         return

@@ -7,7 +7,7 @@ from typing import Unpack
 from wiremark import record
 from wiremark.draft.reply import Reply
 from wiremark.draft.request import Draft, Options, Request
-from wiremark.draft.self_check import self_check
+from wiremark.draft.self_check import CheckingKeys, self_check
 from wiremark.errors import InputError
 from wiremark.models.chat import Messages
 from wiremark.models.defaults import default_model
@@ -21,9 +21,9 @@ __all__ = ["Draft", "Drafter", "Request", "Stream"]
 class Stream:
     """A draft being written: pieces of its text and then, last, the Draft."""
 
-    def __init__(self, reply: Reply, use_record: bool) -> None:
+    def __init__(self, reply: Reply, use_record: bool, checking_keys: CheckingKeys) -> None:
         self._reply = reply
-        self._items = _unfold(reply, use_record)
+        self._items = _unfold(reply, use_record, checking_keys)
 
     def __iter__(self) -> "Stream":
         return self
@@ -48,7 +48,7 @@ class Stream:
             self.cancel()
 
 
-def _unfold(reply: Reply, use_record: bool) -> Iterator[str | Draft]:
+def _unfold(reply: Reply, use_record: bool, checking_keys: CheckingKeys) -> Iterator[str | Draft]:
     pieces = []
     for piece in reply.pieces():
         pieces.append(piece)
@@ -56,16 +56,15 @@ def _unfold(reply: Reply, use_record: bool) -> Iterator[str | Draft]:
     text = "".join(pieces)
     if use_record and reply.finish_reason != "cancelled":
         record.remember(text)
-    report, note = self_check(text, reply.request.key, reply.finish_reason)
+    key, reason = reply.request.key, reply.finish_reason
     yield Draft(
         text=text,
         token_ids=reply.token_ids,
-        report=report,
-        finish_reason=reply.finish_reason,
+        finish_reason=reason,
         prompt_tokens=len(reply.prompt_ids),
         model=reply.model.name,
         provider=reply.batcher.network.provider.name,
-        note=note,
+        _check=lambda: self_check(text, key, reason, checking_keys),
     )
 
 
@@ -73,6 +72,9 @@ class Drafter:
     """Cheap to make: its model is loaded at the first draft, and shared in the process.
 
     Drafts that are under way together, from any threads, are written as one batch.
+
+    Each draft is checked under its own key, and under those that `checking_keys` returns. With
+    `wiremark.keys.store.checking_keys`, that is the check that `wiremark check` makes.
     """
 
     def __init__(
@@ -81,10 +83,12 @@ class Drafter:
         *,
         use_record: bool = True,
         on_progress: OnProgress = silently,
+        checking_keys: CheckingKeys = list,
     ) -> None:
         self.model = full_name(model or default_model())
         self._use_record = use_record
         self._on_progress = on_progress
+        self._checking_keys = checking_keys
 
     def draft(
         self,
@@ -118,4 +122,4 @@ class Drafter:
                 )
         for batcher in {reply.batcher for reply in replies}:
             batcher.submit(*(reply for reply in replies if reply.batcher is batcher))
-        return [Stream(reply, self._use_record) for reply in replies]
+        return [Stream(reply, self._use_record, self._checking_keys) for reply in replies]

@@ -1,8 +1,9 @@
 """What a writer asks for, and what comes back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, TypedDict
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from wiremark.detect.report import Report
 from wiremark.errors import InputError
@@ -81,16 +82,49 @@ class Request:
         return self.prompt
 
 
+class SelfCheck(NamedTuple):
+    report: Report | None
+    note: str
+
+
 @dataclass(frozen=True)
 class Draft:
+    """Its check takes a pass of the assistant, so it runs when its result is first read."""
+
     text: str = field(repr=False)
     token_ids: list[int] = field(repr=False)
-    report: Report | None  # a keys-only check under the draft's key; None if unmarked or blank
     finish_reason: FinishReason
     prompt_tokens: int
     model: str
     provider: str  # the processor that it was written on
-    note: str  # whether the mark can be found, and what to do if not
+    _check: Callable[[], SelfCheck] = field(repr=False, compare=False)
+
+    @cached_property
+    def self_check(self) -> SelfCheck:
+        return self._check()
+
+    @property
+    def report(self) -> Report | None:
+        """What a check of the text gives. None if it is blank, or unmarked with no key matching."""
+        return self.self_check.report
+
+    @property
+    def note(self) -> str:
+        """Whether a mark can be found, and what to do if not."""
+        return self.self_check.note
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"report": self.report and self.report.to_dict()}
+        return {
+            "text": self.text,
+            "token_ids": self.token_ids,
+            "report": self.report and self.report.to_dict(),
+            "finish_reason": self.finish_reason,
+            "prompt_tokens": self.prompt_tokens,
+            "model": self.model,
+            "provider": self.provider,
+            "note": self.note,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled draft holds the check's result, since the check itself holds secret keys."""
+        return vars(self) | {"self_check": self.self_check, "_check": None}

@@ -80,10 +80,11 @@ class Preparation(BaseModel):
 
 
 class Meter(BaseModel):
-    """A keys-only check of the text so far."""
+    """A quick check of the text so far. The finished draft's report may differ."""
 
     p_value: float
     verdict: Verdict
+    headline: str
 
 
 class Extras(BaseModel):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from wiremark.detect.detector import Detector
 from wiremark.draft.drafter import Drafter, Stream
 from wiremark.draft.keys import drafting_key
-from wiremark.draft.request import Draft, Request
+from wiremark.draft.request import Draft, Request, SelfCheck
 from wiremark.errors import InputError
-from wiremark.keys.key import Key
+from wiremark.keys import store
 from wiremark.models.progress import Progress
 from wiremark.server import work
 from wiremark.server.chat_protocol import ChatRequest, Meter, Preparation
@@ -21,9 +21,17 @@ _LONGEST_REST_SECONDS = 3.0  # or one slow first reading would silence the meter
 
 
 @dataclass(frozen=True)
+class Finished:
+    """A draft with its check already made, so that the event loop never has to make it."""
+
+    draft: Draft
+    check: SelfCheck
+
+
+@dataclass(frozen=True)
 class Event:
     choice: int
-    news: Preparation | str | Meter | Draft  # in this order, and the Draft is a choice's last
+    news: Preparation | str | Meter | Finished  # in this order
 
 
 async def follow(asked: ChatRequest, model: str) -> AsyncGenerator[Event]:
@@ -52,20 +60,23 @@ class _Writer:
 
     def write(self) -> None:
         requests = self._requests()
-        self._streams = Drafter(self._model, on_progress=self._prepared).stream_many(requests)
-        key = requests[0].key if self._asked.meter else None
+        drafter = Drafter(
+            self._model, on_progress=self._prepared, checking_keys=store.checking_keys
+        )
+        self._streams = drafter.stream_many(requests)
         texts = dict.fromkeys(range(len(requests)), "")
         try:
             while texts and not self._cancelled:
                 for choice in list(texts):
                     news = next(self._streams[choice])
-                    self._tell(Event(choice, news))
                     if isinstance(news, str):
                         texts[choice] += news
-                    else:
+                        self._tell(Event(choice, news))
+                    elif not self._cancelled:
                         del texts[choice]
-                if key:
-                    self._measure(texts, key)
+                        self._tell(Event(choice, Finished(news, news.self_check)))
+                if self._asked.meter and self._asked.watermark:
+                    self._measure(texts)
         finally:
             self.cancel()
 
@@ -94,13 +105,13 @@ class _Writer:
             message = f"Downloading {self._model}: {sizes}. This happens only once."
         self._tell(Event(0, Preparation(message=message, done=progress.done, total=progress.total)))
 
-    def _measure(self, texts: dict[int, str], key: Key) -> None:
+    def _measure(self, texts: dict[int, str]) -> None:
         if (started := time.monotonic()) < self._quiet_until:
             return
         for choice, text in texts.items():
             if text.strip():
-                report = Detector([key], assistant=None).check(text, quick=True)
-                self._tell(Event(choice, Meter(p_value=report.p_value, verdict=report.verdict)))
+                report = Detector(store.checking_keys(), use_record=False).check(text, quick=True)
+                self._tell(Event(choice, Meter.model_validate(report, from_attributes=True)))
         now = time.monotonic()
         rest = min((now - started) / _METER_SHARE, _LONGEST_REST_SECONDS)
         self._quiet_until = now + max(rest, _NEWS_SECONDS)

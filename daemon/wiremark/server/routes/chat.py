@@ -27,7 +27,7 @@ from wiremark.server.chat_protocol import (
     Preparation,
     Usage,
 )
-from wiremark.server.drafting import Event
+from wiremark.server.drafting import Event, Finished
 
 routes = web.RouteTableDef()
 TYPES = [ChatRequest, ChatChunk, ChatCompletion, ModelList]
@@ -89,17 +89,18 @@ def _no_such_model() -> web.HTTPNotFound:
 
 
 async def _whole(events: AsyncIterator[Event], heading: _Heading) -> ChatCompletion:
-    drafts = {event.choice: event.news async for event in events if isinstance(event.news, Draft)}
+    ends = {event.choice: event.news async for event in events if isinstance(event.news, Finished)}
     choices = [
         Choice(
             index=index,
-            message=Delta(role="assistant", content=draft.text),
-            finish_reason=draft.finish_reason,
-            wiremark=Extras(report=draft.report, note=draft.note),
+            message=Delta(role="assistant", content=end.draft.text),
+            finish_reason=end.draft.finish_reason,
+            wiremark=Extras(report=end.check.report, note=end.check.note),
         )
-        for index, draft in sorted(drafts.items())
+        for index, end in sorted(ends.items())
     ]
-    return ChatCompletion(**heading, choices=choices, usage=_usage(list(drafts.values())))
+    usage = _usage([end.draft for end in ends.values()])
+    return ChatCompletion(**heading, choices=choices, usage=usage)
 
 
 async def _chunks(
@@ -118,10 +119,10 @@ async def _chunks(
                 delta.content = event.news
             case Meter():
                 extras.meter = event.news
-            case Draft() as draft:
+            case Finished(draft, check):
                 drafts.append(draft)
                 choice.finish_reason = draft.finish_reason
-                extras.report, extras.note = draft.report, draft.note
+                extras.report, extras.note = check
         yield ChatChunk(**heading, choices=[choice], wiremark=extras)
     if asked.stream_options and asked.stream_options.include_usage:
         yield ChatChunk(**heading, choices=[], usage=_usage(drafts))
