@@ -92,6 +92,7 @@ export type ClassKey = {
   engine: string | null;
   issuer: string | null;
   added: string;
+  problem: string | null;
 };
 
 export type ClassProgress = {
@@ -102,6 +103,7 @@ export type ClassProgress = {
   rows: Array<ClassRow>;
   changes: number;
   odds: Array<string>;
+  untried: Array<string>;
   caveats: Array<string>;
   finding: ClassFinding | null;
   set_aside: Array<SetAside>;
@@ -118,9 +120,10 @@ export type ClassRow = {
   p_value: number | null;
   key: string | null;
   words: number;
-  marked_words: number;
+  marked_words: number | null;
   left_out_words: number;
   in_finding: boolean;
+  file_notes: Array<string>;
 };
 
 export type ClassSummary = {
@@ -182,6 +185,7 @@ export type Fault = {
 
 export type FileText = {
   text: string;
+  notes: Array<string>;
 };
 
 export type Hello = {
@@ -237,6 +241,7 @@ export type LinkRequest = {
 export type Meter = {
   p_value: number;
   verdict: "found" | "weak" | "none" | "too_short" | "could_not_check";
+  headline: string;
 };
 
 export type ModelCard = {
@@ -369,6 +374,7 @@ export type Status = {
   protocol: number;
   keys: number;
   drafting_keys: Array<string>;
+  problems: Array<string>;
 };
 
 export type StoredKey = {
@@ -381,6 +387,7 @@ export type StoredKey = {
   added: string;
   retired: boolean;
   only_copy: boolean;
+  problem: string | null;
 };
 
 export type StreamOptions = {

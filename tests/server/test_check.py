@@ -15,6 +15,7 @@ def test_a_file_becomes_text(daemon):
     def read(name, content):
         return daemon.ask("/v1/text", content, headers={"Wiremark-File-Name": name})
 
-    assert read("%C3%A9ssai.txt", "Un été.".encode("utf-16")) == (200, {"text": "Un été."})
+    plain = read("%C3%A9ssai.txt", "Un été.".encode("utf-16"))
+    assert plain == (200, {"text": "Un été.", "notes": []})
     status, answer = read("essay.pdf", b"%PDF-1.7 cut short")
     assert (status, "damaged" in answer["error"]["message"]) == (400, True)

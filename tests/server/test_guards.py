@@ -10,7 +10,7 @@ from tests.support import human_prose
 from wiremark.detect.detector import MAX_CHARACTERS
 from wiremark.server import address
 from wiremark.server import daemon as server
-from wiremark.server.bodies import MAX_BODY_BYTES
+from wiremark.server.routes.check import MAX_CHECK_BYTES
 
 TEXT = {"text": human_prose(50)}
 
@@ -30,7 +30,7 @@ def assert_refused(daemon, status, words, *request, **options):
         ({"Host": "rebound.test"}, 403, "Host"),
         ({"Host": "127.0.0.1:1"}, 403, "Host"),
         ({"Wiremark-Protocol": str(address.PROTOCOL - 1)}, 409, "reload the extension"),
-        ({"Content-Length": str(MAX_BODY_BYTES + 1)}, 413, "32 MB"),
+        ({"Content-Length": str(MAX_CHECK_BYTES + 1)}, 413, "121 MB"),
     ],
 )
 def test_bad_headers(daemon, headers, status, words):

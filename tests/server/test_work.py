@@ -14,7 +14,7 @@ from wiremark.server.daemon import make_app
 def test_a_keys_only_check_does_not_queue_behind_model_work():
     async def check_while_models_are_busy():
         ours, gate = Address(ports.free_port(), "wm-test"), threading.Event()
-        lanes = [work.assisted, work.lengthy] * 20
+        lanes = [work.assisted, work.long_checks, work.lengthy] * 20
         busy = asyncio.gather(*(lane(gate.wait) for lane in lanes))
         server = TestServer(make_app(ours), port=ours.port)
         try:

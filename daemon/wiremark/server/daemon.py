@@ -17,11 +17,13 @@ from wiremark.server import address, guards, launcher, ports, routes, upkeep
 from wiremark.server.access import ACCESS, Access
 from wiremark.server.address import Address
 from wiremark.server.bodies import MAX_BODY_BYTES
+from wiremark.server.routes.check import LARGE_FILE_TURN, LONG_CHECK_TURN
 
 
 def make_app(ours: Address) -> web.Application:
     app = web.Application(middlewares=[guards.guard], client_max_size=MAX_BODY_BYTES)
     app[ACCESS] = Access(ours)
+    app[LONG_CHECK_TURN], app[LARGE_FILE_TURN] = asyncio.Lock(), asyncio.Lock()
     app.on_response_prepare.append(guards.add_headers)
     for module in routes.modules():
         app.add_routes(module.routes)

@@ -75,6 +75,7 @@ class Status(BaseModel):
     protocol: int
     keys: int
     drafting_keys: list[str]  # the default comes first
+    problems: list[str] = []  # keys that cannot be opened, and an assistant that cannot be fetched
 
 
 class BrowserStatus(BaseModel):
@@ -89,3 +90,4 @@ class SetUp(BaseModel):
 
 class FileText(BaseModel):
     text: str
+    notes: tuple[str, ...]  # sentences on what was in the file and is not in `text`

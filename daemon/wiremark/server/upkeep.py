@@ -17,7 +17,7 @@ async def care_for_models(limit: float) -> None:
     except Exception as error:  # the first request will meet it too, and tell the user
         _log.warning("Could not warm up. %s", guards.explain(error)[1].error.message)
     while True:
-        idle = min(work.assisted.idle_seconds(), work.lengthy.idle_seconds())
+        idle = min(lane.idle_seconds() for lane in (work.assisted, work.long_checks, work.lengthy))
         if idle >= limit:
             await work.quick(release_models)
         await asyncio.sleep(limit - idle % limit)

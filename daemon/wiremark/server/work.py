@@ -45,6 +45,7 @@ class Lane:
             self._last_used = time.monotonic()
 
 
-quick = Lane("quick", 8)  # never waits for a model: keys-only checks, the keyring, files
+quick = Lane("quick", 8)  # never waits for a model: short keys-only checks, the keyring, files
 assisted = Lane("assisted", 2)  # one pass of a model, which already uses every core
+long_checks = Lane("long-checks", 1)  # one at a time, which bounds their memory
 lengthy = Lane("lengthy", 16)  # drafts, which the runtime batches, and class jobs

@@ -1,32 +1,73 @@
-"""Checking a text, and getting one out of a file."""
+"""Checking a text, and getting one out of a file.
 
+Long checks and large files each take turns. One that is waiting has been read only far enough to
+know that it is large, so any number of them can wait without filling the daemon's memory.
+"""
+
+import asyncio
+import threading
+from contextlib import nullcontext
 from urllib.parse import unquote
 
 from aiohttp import web
 
-from wiremark.detect.detector import Detector
-from wiremark.documents import limits, read_text
+from wiremark.detect.detector import MAX_CHARACTERS, Detector
+from wiremark.documents import limits, read_document
 from wiremark.keys import store
 from wiremark.server import work
-from wiremark.server.bodies import json_reply, read_bytes, read_json
+from wiremark.server.bodies import Body, json_reply, parse_json
 from wiremark.server.protocol import CheckRequest, FileText
+
+# JSON may write an emoji as two escapes of six bytes. The prompt may be as long as the text.
+MAX_CHECK_BYTES = 2 * 12 * MAX_CHARACTERS + 1_000_000
+# In UTF-8, which tracks the number of tokens in any script: about 8,000 words of English.
+SHORT_TEXT_BYTES = 50_000
+# Escapes make a text up to three times as large as it is in UTF-8.
+_SHORT_BODY_BYTES = 3 * SHORT_TEXT_BYTES + 1000
+_SMALL_FILE_BYTES = 2_000_000
+
+LONG_CHECK_TURN = web.AppKey("long check's turn", asyncio.Lock)
+LARGE_FILE_TURN = web.AppKey("large file's turn", asyncio.Lock)
 
 routes = web.RouteTableDef()
 
 
 @routes.post("/v1/check")
 async def check(request: web.Request) -> web.Response:
-    asked = await read_json(request, CheckRequest)
-    return await (work.quick if asked.quick else work.assisted)(_check, asked)
+    body = Body(request, MAX_CHECK_BYTES)
+    if await body.ends_within(_SHORT_BODY_BYTES):
+        asked = parse_json(body.received, CheckRequest)
+        if len((asked.text + (asked.prompt or "")).encode()) <= SHORT_TEXT_BYTES:
+            return await _check_on(work.quick if asked.quick else work.assisted, asked)
+    async with request.app[LONG_CHECK_TURN]:
+        asked = await work.long_checks(parse_json, await body.take(), CheckRequest)
+        return await _check_on(work.long_checks, asked)
 
 
 @routes.post("/v1/text")
 async def text_of_file(request: web.Request) -> web.Response:
     name = unquote(request.headers.get("Wiremark-File-Name", "file"))
-    content = await read_bytes(request, limits.DOCUMENT_BYTES)
-    return json_reply(FileText(text=await work.lengthy(read_text, name, content)))
+    body = Body(request, limits.DOCUMENT_BYTES)
+    is_small = await body.ends_within(_SMALL_FILE_BYTES)
+    async with nullcontext() if is_small else request.app[LARGE_FILE_TURN]:
+        return await work.lengthy(_read, name, await body.take())
 
 
-def _check(asked: CheckRequest) -> web.Response:
+async def _check_on(lane: work.Lane, asked: CheckRequest) -> web.Response:
+    """When the client leaves, aiohttp cancels this task, which in turn stops the thread."""
+    stop = threading.Event()
+    try:
+        return await lane(_check, asked, stop)
+    finally:
+        stop.set()
+
+
+def _check(asked: CheckRequest, stop: threading.Event) -> web.Response:
     detector = Detector(store.checking_keys(asked.keys))
-    return json_reply(detector.check(asked.text, asked.prompt or None, quick=asked.quick).to_dict())
+    report = detector.check(asked.text, asked.prompt or None, quick=asked.quick, stop=stop)
+    return json_reply(report.to_dict())
+
+
+def _read(name: str, content: bytes) -> web.Response:
+    document = read_document(name, content)
+    return json_reply(FileText(text=document.text, notes=document.notes))
