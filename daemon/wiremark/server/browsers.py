@@ -16,7 +16,12 @@ from wiremark.server.launcher import PYTHON
 HOST_NAME = "org.wiremark.daemon"
 _MANIFEST = f"{HOST_NAME}.json"
 # A browser starts the host without the terminal's settings, so these are written into it.
-_SETTINGS = ("WIREMARK_", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "PYTHON_KEYRING_BACKEND")
+# A proxy's address may hold a password, so only its owner may read that file.
+_SETTINGS = (
+    *("WIREMARK_", "PYTHON_KEYRING_BACKEND"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
+)
 
 
 @dataclass(frozen=True)
