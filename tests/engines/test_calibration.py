@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.engines.poor_keys import POOR_KEYS, poor_key
+from tests.engines.rates import most_allowed
 from tests.engines.recorded import key_of, row
 from tests.engines.texts import random_words
 from tests.schemes.made_up import check, written
@@ -18,6 +19,7 @@ from wiremark.engines.calibration import ALLOWANCE, with_allowance
 from wiremark.engines.published import DEMO_KEYS
 from wiremark.marks.families import EitherKey, GreenList, Gumbel, Tournament
 from wiremark.marks.scheme import Marks, Tokens
+from wiremark.marks.window import WindowScheme
 from wiremark.models.tokenizer import load_tokenizer
 
 
@@ -86,6 +88,33 @@ def test_a_bias_within_the_allowance_never_adds_up(family):
 
     assert log_p(ideal) < math.log(1e-6)
     assert log_p(with_allowance(ideal)) > math.log(0.01)
+
+
+@pytest.mark.parametrize(
+    ("engine", "fields", "secret", "text"),
+    [
+        ("textseal", {"watermark_type": "greenlist", "ngram": 4}, "secret_key", "a numbered list"),
+        (
+            "transformers",
+            {"keys": DEMO_KEYS, "ngram_len": 4, "sampling_table_size": 1024},
+            "sampling_table_seed",
+            "ids in order",
+        ),
+    ],
+)
+def test_regular_text_does_not_make_a_linear_hash_lean(engine, fields, secret, text):
+    ids = {
+        "a numbered list": load_tokenizer(MODEL).encode(" ".join(map(str, range(3000)))),
+        "ids in order": np.arange(300, 15_000),
+    }[text]
+    ours, as_ideal = [], []
+    for number in np.random.default_rng(3).integers(2**40, size=150).tolist():
+        mark = Key.from_engine("school", engine, fields | {secret: number}, MODEL).mark
+        ours.append(from_keys_alone(mark.read(tokens_of(ids)), SHORT_TEXT).log_p)
+        as_ideal.append(from_keys_alone(WindowScheme.read(mark, tokens_of(ids)), SHORT_TEXT).log_p)
+    assert (
+        np.sum(np.exp(ours) <= 0.01) <= most_allowed(150, 0.01) < np.sum(np.exp(as_ideal) <= 0.01)
+    )
 
 
 def test_a_result_does_not_depend_on_what_was_read_before():

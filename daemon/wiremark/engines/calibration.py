@@ -19,6 +19,10 @@ from wiremark.marks.window import Source
 # Every token may lean towards the mark by this many standard deviations without counting as
 # evidence. A smaller bias, whatever its cause, never adds up to a verdict in a text of any length.
 ALLOWANCE = 0.01
+# Under a weak hash, the tokens of regular text, such as a numbered list, lean together: by up to
+# 0.027 standard deviations, as a spread over keys. That outgrows chance as the root of the length,
+# so the allowance grows too, by enough to cover it five standard deviations out.
+_WEAK_HASH_GROWTH, _WEAK_HASH_ALLOWANCE = 0.002, 0.08
 
 # A measured frequency is raised by this many of its standard errors.
 _STANDARD_ERRORS = 3.0
@@ -45,16 +49,18 @@ class MeasuredNull:
     `levels_of(ids)` gives the level of each token that has a whole context.
     """
 
-    def __init__(self, ideal: Law, levels_of: Callable[[Ints], Ints]) -> None:
-        self._ideal, self._levels_of = ideal, levels_of
+    def __init__(self, ideal: Law, levels_of: Callable[[Ints], Ints], weak_hash: bool) -> None:
+        self._ideal, self._levels_of, self._weak_hash = ideal, levels_of, weak_hash
         self._counts: dict[int, Ints] = {}
 
     def law_for(self, tokens: int) -> Law:
         """This depends on the text's length alone, and never on what was read before."""
-        needed = min(max(_PROBES_A_TOKEN * tokens / _BATCH, 1), _MOST_BATCHES)
-        batches = 2 ** math.ceil(math.log2(needed))
+        length = 1 << tokens.bit_length()  # rounded up, so that few laws are ever made
+        batches = min(max(_PROBES_A_TOKEN * length // _BATCH, 1), _MOST_BATCHES)
         counts = np.sum([self._batch(number) for number in range(batches)], axis=0)
-        return _from_counts(self._ideal, tuple(counts.tolist()), _STANDARD_ERRORS)
+        grown = min(_WEAK_HASH_GROWTH * math.sqrt(length), _WEAK_HASH_ALLOWANCE)
+        allowance = max(grown, ALLOWANCE) if self._weak_hash else ALLOWANCE
+        return _from_counts(self._ideal, tuple(counts.tolist()), _STANDARD_ERRORS, allowance)
 
     def _batch(self, number: int) -> Ints:
         if number not in self._counts:
@@ -66,24 +72,28 @@ class MeasuredNull:
 @cache
 def with_allowance(ideal: Law) -> Law:
     """For values that come from a sound generator, which need no measuring."""
-    return _bounded(ideal, _lifts(ideal), ideal.null, error=0.0)
+    return _bounded(ideal, _lifts(ideal), ideal.null, 0.0, ALLOWANCE)
 
 
 def enumerated(ideal: Law, levels: Ints) -> Law:
     """For a key with so few possible values that `levels` can list them all."""
-    return _from_counts(ideal, tuple(np.bincount(levels, minlength=len(ideal.null)).tolist()), 0.0)
+    counts = np.bincount(levels, minlength=len(ideal.null))
+    return _from_counts(ideal, tuple(counts.tolist()), 0.0, ALLOWANCE)
 
 
 @cache
-def _from_counts(ideal: Law, counts: tuple[int, ...], standard_errors: float) -> Law:
+def _from_counts(
+    ideal: Law, counts: tuple[int, ...], standard_errors: float, allowance: float
+) -> Law:
     lifts, order = _lifts(ideal), _from_strongest(ideal)
     rare = order[np.cumsum(ideal.null[order]) < _RARE]
     if len(rare):
         lifts[:, rare] = (ideal.marked[:, rare].sum(axis=1) / ideal.null[rare].sum())[:, None]
-    return _bounded(ideal, lifts, np.divide(counts, sum(counts)), standard_errors**2 / sum(counts))
+    probes = sum(counts)
+    return _bounded(ideal, lifts, np.divide(counts, probes), standard_errors**2 / probes, allowance)
 
 
-def _bounded(ideal: Law, lifts: Floats, estimate: Floats, error: float) -> Law:
+def _bounded(ideal: Law, lifts: Floats, estimate: Floats, error: float, allowance: float) -> Law:
     """The law that has each level, together with those above it, as often as could be true.
 
     `error` is the square of the standard errors to allow, over the number of probes.
@@ -92,7 +102,7 @@ def _bounded(ideal: Law, lifts: Floats, estimate: Floats, error: float) -> Law:
     tails = np.minimum(np.cumsum(estimate[order]), 1)
     # The upper end of Wilson's interval, which also covers levels that no probe happened to reach.
     tails = (tails + error / 2 + np.sqrt(error * tails * (1 - tails) + error**2 / 4)) / (1 + error)
-    tails = np.minimum(tails + ALLOWANCE * np.sqrt(np.maximum(tails * (1 - tails), 0)), 1)
+    tails = np.minimum(tails + allowance * np.sqrt(np.maximum(tails * (1 - tails), 0)), 1)
     null = np.empty_like(estimate)
     # No level may have a probability of zero, or it could not be given a score.
     null[order] = np.maximum(np.diff(tails, prepend=0), 1e-9 * ideal.null[order])
@@ -109,7 +119,7 @@ def _lifts(law: Law) -> Floats:
 
 
 def _from_strongest(law: Law) -> Ints:
-    """The levels that can occur, from the one that speaks most for the mark. The rest follow."""
+    """The levels in order, from the one that speaks most for the mark."""
     return np.argsort(-(UNINFORMED @ _lifts(law))[0], kind="stable")
 
 

@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from wiremark.engines.calibration import MeasuredNull, enumerated, measured_reach, with_allowance
 from wiremark.engines.native import Scored
 from wiremark.errors import InputError
-from wiremark.marks.arrays import Floats, Ints
+from wiremark.marks.arrays import Bools, Floats, Ints, Words
 from wiremark.marks.families import Family
+from wiremark.marks.keyed import keyed_words
 from wiremark.marks.law import Law
 from wiremark.marks.scheme import Choices, Marks, Occasion, Sampler, Tokens, draw
-from wiremark.marks.window import Pair, WindowScheme
+from wiremark.marks.window import Pair, WindowScheme, contexts_of, first_uses
 
 # A self-hash costs a permutation for each candidate, so engines colour only the likeliest.
 _COLOURED = 40
+
+Inputs = Callable[[Words, Ints], Words]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +34,13 @@ class Format(WindowScheme):
     exact: bool = True
     # Whether the values come from a hash of the engine's own making, and so must be measured.
     measured: bool = False
+    # Whether that hash gives related values to n-grams whose ids differ by the same amounts.
+    weak_hash: bool = False
     # In place of measuring: every value that the key can give, each as likely as the next.
     all_values: Callable[[], NDArray[Any]] | None = field(default=None, repr=False)
+    # Where a linear hash can give different n-grams one value: from seeds and tokens, the number
+    # that alone decides that value. Regular text, such as a list of numbers, repeats these often.
+    inputs: Inputs | None = field(default=None, repr=False)
     vocab_size: int | None = None
 
     @property
@@ -51,8 +59,20 @@ class Format(WindowScheme):
         if self.vocab_size is not None:
             # The engine cannot have written a greater id, which would repeat a smaller id's value.
             counted = counted & (tokens.ids < self.vocab_size)
+        if self.inputs:
+            counted = self._each_input_once(self.inputs, tokens, counted)
         law, reach = self._law_for(len(tokens.ids)), min(marks.reach, self._measured_reach)
         return replace(marks, counted=counted, law=law, reach=reach, gate=self.gate)
+
+    def _each_input_once(self, inputs: Inputs, tokens: Tokens, counted: Bools) -> Bools:
+        width, places = self.source.width, np.flatnonzero(counted)
+        ids = tokens.ids[places]
+        words = inputs(self.source.seeds(contexts_of(tokens.ids, width)[places - width], ids), ids)
+        if tokens.rows is not None:
+            words = keyed_words(words, tokens.rows[places])
+        once = np.zeros_like(counted)
+        once[places] = first_uses(words)
+        return once
 
     @cached_property
     def _law_for(self) -> Callable[[int], Law]:
@@ -62,7 +82,7 @@ class Format(WindowScheme):
             law = enumerated(ideal, self.family.levels(self.all_values()))
             return lambda tokens: law
         if self.measured:
-            return MeasuredNull(ideal, self._levels).law_for
+            return MeasuredNull(ideal, self._levels, self.weak_hash).law_for
         return lambda tokens: with_allowance(ideal)
 
     @cached_property

@@ -65,8 +65,12 @@ class TableLayers:
     def values(self, seeds: Words, tokens: Ints) -> Words:
         return _table_bits(_step(seeds.view(np.int64), tokens), np.array(self.keys), self.table)
 
+    def places(self, seeds: Words, tokens: Ints) -> Words:
+        """Where the table's size is a power of two, only these low bits of a state matter."""
+        return (_step(seeds.view(np.int64), tokens) % len(self.table)).view(np.uint64)
+
     def all_values(self) -> Words:
-        """Where the table's size is a power of two, only a state's low bits matter."""
+        """The value at each of those places."""
         return _table_bits(np.arange(len(self.table)), np.array(self.keys), self.table)
 
 
@@ -178,11 +182,13 @@ class TableSynthId(HashSynthId):
         source = TableLayers(
             self.keys, self.ngram_len - 1, server.generator(size), self.sampling_table_seed
         )
-        # A table whose size is a power of two sees only the keys' low bits.
-        alike = self.keys if size & (size - 1) else tuple(key % size for key in self.keys)
-        listed = not size & (size - 1) and size <= _LISTED_TABLE
+        exact = size >= _SOUND_TABLE
+        if size & (size - 1):
+            return replace(self._format(source, self.keys), exact=exact)
+        # A table whose size is a power of two sees only the low bits of keys and states.
         return replace(
-            self._format(source, alike),
-            exact=size >= _SOUND_TABLE,
-            all_values=source.all_values if listed else None,
+            self._format(source, tuple(key % size for key in self.keys)),
+            exact=exact,
+            inputs=source.places,
+            all_values=source.all_values if size <= _LISTED_TABLE else None,
         )

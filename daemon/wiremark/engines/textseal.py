@@ -24,6 +24,12 @@ _CONTEXT_FACTORS = 10_000_000 + np.array([19, 247, 439, 643, 747, 867, 993, 1213
 _UNIFORMS: Floats = (np.arange(STEPS) / STEPS).astype(np.float32).astype(np.float64)
 
 
+def coarse_inputs(seeds: Words, tokens: Ints) -> Words:
+    """The sum that is hashed. Of two keys' seeds, which differ by a constant, the first key's."""
+    first = seeds if seeds.ndim == 1 else seeds[:, 0]
+    return first + (TOKEN_FACTOR * tokens).astype(np.uint64)
+
+
 @dataclass(frozen=True)
 class CoarseUniforms:
     key: int = field(repr=False)
@@ -38,7 +44,7 @@ class CoarseUniforms:
         return sums.view(np.uint64)
 
     def values(self, seeds: Words, tokens: Ints) -> Floats:
-        mixed: Ints = (seeds.view(np.int64) + TOKEN_FACTOR * tokens) * (15485863 * 40499)
+        mixed: Ints = coarse_inputs(seeds, tokens).view(np.int64) * (15485863 * 40499)
         return _UNIFORMS.take((mixed ^ mixed >> 13) % STEPS)
 
 
@@ -119,7 +125,8 @@ class TextSeal(Config):
 
     def _format(self, source: Source, family: Family, **options: Any) -> Format:
         """TextSeal's hash is weak, and the two keys of a pair may be related or even equal."""
-        return Format(source, family, native=self.native_score, measured=True, **options)
+        options = {"measured": True, "weak_hash": True, "inputs": coarse_inputs} | options
+        return Format(source, family, native=self.native_score, **options)
 
     def build(self, server: Server) -> Format:
         if self.read_as == "gumbelmax":

@@ -149,6 +149,7 @@ class Newer(Repository):
                     Recast(Gumbel(), lambda uniforms: uniforms - _HALF_STEP),
                     masked=True,
                     self_hashed=True,
+                    inputs=None,  # its seeds are already the sums that are hashed
                 )
 
     def native_score(self, text: Scored) -> dict[str, float]:
