@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = "Write a long story about a lighthouse keeper."
 
@@ -55,3 +57,11 @@ def translations(language):
                 if len(message) >= 20 and sum(map(str.isascii, message)) < 0.4 * len(message):
                     sentences[" ".join(message.split())] = None
     return list(sentences)
+
+
+def translated_texts(language, characters):
+    """Texts of that length which share no sentence, from catalogue after catalogue in turn."""
+    whole = " ".join(translations(language))
+    starts = range(0, len(whole) - characters, characters)
+    order = np.random.default_rng(0).permutation(starts)
+    return [whole[start : start + characters] for start in order]

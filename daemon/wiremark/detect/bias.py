@@ -26,7 +26,7 @@ def allowance(marks: Marks) -> float:
     return _ALLOWANCE[marks.reach] if is_biased(marks) else 1.0
 
 
-def guarded(marks: Marks, tokens: Tokens) -> Marks:
+def without_common_words(marks: Marks, tokens: Tokens) -> Marks:
     if not is_biased(marks):
         return marks
     the = tokens.vocabulary.encode("of the")[-1]

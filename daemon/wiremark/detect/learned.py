@@ -46,7 +46,7 @@ def learned() -> Learned:
 
 @cache
 def assisted_table(law: Law) -> ScoreTable:
-    return ScoreTable.comparing(law.marked_under(learned().beliefs), law.null)
+    return ScoreTable.for_law(law, learned().beliefs)
 
 
 @cache

@@ -6,12 +6,13 @@ together. A text is set aside only if it comes nowhere near a match, so this can
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
 import numpy as np
 
-from wiremark.detect import bias
+from wiremark.detect import bias, narrow
 from wiremark.detect.cleaning import clean
 from wiremark.detect.evidence import nats_when_fully_marked, uninformed_table
 from wiremark.detect.report import FOUND
@@ -44,12 +45,30 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
     cleaned = [[view.text for view in clean(text).views] for text in fitting]
     owners = np.repeat(np.arange(len(texts)), [len(views) for views in cleaned])
 
+    flat = [view for views in cleaned for view in views]
+
+    @cache
+    def encoded(vocabulary: Vocabulary) -> list[Ints]:
+        return [vocabulary.encode(view) for view in flat]
+
     @cache
     def laid_out(vocabulary: Vocabulary) -> tuple[Tokens, Ints]:
-        encoded = [vocabulary.encode(view) for views in cleaned for view in views]
-        lengths = [len(ids) for ids in encoded]
-        rows = np.repeat(np.arange(len(encoded)), lengths)
-        return Tokens("", np.concatenate(encoded), vocabulary, rows=rows), np.cumsum([0, *lengths])
+        lengths = [len(ids) for ids in encoded(vocabulary)]
+        rows = np.repeat(np.arange(len(flat)), lengths)
+        tokens = Tokens("", np.concatenate(encoded(vocabulary)), vocabulary, rows=rows)
+        return tokens, np.cumsum([0, *lengths])
+
+    @cache
+    def distinctive(vocabulary: Vocabulary, reach: int) -> Bools | None:
+        """Each text's own mask, end to end, unless no text has one."""
+        edges, kept = laid_out(vocabulary)[1], None
+        for row, (view, ids) in enumerate(zip(flat, encoded(vocabulary), strict=True)):
+            if narrow.may_be_narrow(view, ids):
+                own = narrow.distinctive(Tokens(view, ids, vocabulary), reach)
+                if own is not None:
+                    kept = np.ones(edges[-1], np.bool_) if kept is None else kept
+                    kept[edges[row] : edges[row + 1]] = own
+        return kept
 
     hopeful, long_enough = np.zeros((2, len(texts)), np.bool_)
     only_well_known = all(key.origin == "well_known" for key in keys)
@@ -64,10 +83,14 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
                 return nothing
             if not isinstance(marks, Marks):
                 return nothing
-            counts, z, searches = _statistics(bias.guarded(marks, tokens), edges)
-            hopeful[owners[(z > _PLAIN_Z[key.origin]) | (searches > _PLAIN_RATIO)]] = True
+            tests = [marks := bias.without_common_words(marks, tokens)]
+            if (kept := distinctive(tokens.vocabulary, marks.reach)) is not None:
+                tests.append(replace(marks, counted=marks.counted & kept))
+            results = [_statistics(tested, edges) for tested in tests]
+            for _, z, searches in results:
+                hopeful[owners[(z > _PLAIN_Z[key.origin]) | (searches > _PLAIN_RATIO)]] = True
             if only_well_known or key.origin != "well_known":
-                most = counts * nats_when_fully_marked(marks.law)
+                most = results[0][0] * nats_when_fully_marked(marks.law)
                 long_enough[owners[most > _PLAINLY_LONG_ENOUGH]] = True
     return long_enough & ~hopeful
 

@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import product
 from typing import Literal
 
-from wiremark.detect import bias
+from wiremark.detect import bias, narrow
 from wiremark.detect.evidence import Evidence, Shares, from_keys_alone, nats_when_fully_marked
 from wiremark.detect.report import FOUND, NotChecked
 from wiremark.detect.view import View
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
 from wiremark.keys.well_known import vocabulary as well_known_vocabulary
-from wiremark.marks.arrays import Floats
+from wiremark.marks.arrays import Bools, Floats
 from wiremark.marks.scheme import (
     Foresight,
     Marks,
@@ -60,8 +61,8 @@ class Trial:
 
     @property
     def strength(self) -> tuple[float, float]:
-        """For sorting, strongest first."""
-        return self.log_p, self.evidence.log_p
+        """For sorting, strongest first, even among p-values that are at their floor or at 1."""
+        return self.log_p, self.evidence.log_p - math.log(self.share)
 
     @property
     def log_threshold(self) -> float:
@@ -97,17 +98,28 @@ def run_trials(
         tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=_embed)
         return replace(tokens, foresee=partial(foresee, view, tokens))
 
-    def tried(key: Key, mark: Scheme, number: int, tokenizer: Vocabulary) -> Trial:
+    @cache
+    def distinctive(number: int, tokenizer: Vocabulary, reach: int) -> Bools | None:
+        return narrow.distinctive(tokenised(number, tokenizer), reach)
+
+    def tried(key: Key, mark: Scheme, number: int, tokenizer: Vocabulary) -> list[Trial]:
         checkpoint()
         tokens = tokenised(number, tokenizer)
-        reading, share = mark.read(tokens), budget / len(key.marks)
-        if isinstance(reading, Marks):
-            reading = bias.guarded(
-                replace(reading, counted=reading.counted & tokens.usable), tokens
+        reading = mark.read(tokens)
+        kept = None if reading.reach is None else distinctive(number, tokenizer, reading.reach)
+        return [
+            Trial(
+                key=key,
+                mark=mark,
+                view=views[number],
+                tokens=tokens,
+                reading=tested,
+                evidence=from_keys_alone(tested, shares),
+                share=share * budget / len(key.marks),
+                shares=shares,
             )
-            share /= bias.allowance(reading)
-        evidence = from_keys_alone(reading, shares)
-        return Trial(key, mark, views[number], tokens, reading, evidence, share, shares)
+            for tested, share in _guarded(reading, tokens, kept)
+        ]
 
     trials: list[Trial] = []
     readings: Counter[bool] = Counter()
@@ -127,12 +139,32 @@ def run_trials(
                 continue
             try:
                 tokenizer = vocabulary_of(key, name)
-                trials += [tried(key, mark, n, tokenizer) for mark in marks for n in numbers]
+                for mark, number in product(marks, numbers):
+                    trials += tried(key, mark, number, tokenizer)
                 readings[well_known] += len(numbers)
             except WiremarkError as error:
                 kind: Literal["key", "well_known"] = "well_known" if well_known else "key"
                 not_checked[subject] = NotChecked(subject, str(error), kind)
     return _budgeted(trials, readings), list(not_checked.values())
+
+
+def _guarded(
+    reading: Marks | Outcome, tokens: Tokens, distinctive: Bools | None
+) -> list[tuple[Marks | Outcome, float]]:
+    """The tests to make of one reading, and each one's share of its error budget."""
+    if isinstance(reading, Outcome):
+        return [(reading, 1.0 if distinctive is None else narrow.ALL_WINDOWS_SHARE)]
+    marks = replace(reading, counted=reading.counted & tokens.usable)
+    marks, share = bias.without_common_words(marks, tokens), 1 / bias.allowance(marks)
+    if distinctive is None:
+        return [(marks, share)]
+    return [
+        (
+            replace(marks, counted=marks.counted & distinctive),
+            share * (1 - narrow.ALL_WINDOWS_SHARE),
+        ),
+        (marks, share * narrow.ALL_WINDOWS_SHARE),
+    ]
 
 
 def tokenizer_names(key: Key) -> Sequence[str]:

@@ -117,7 +117,9 @@ class MessageScheme(Scheme):
         ]
         notes = [_about(message)] if log_p <= _PLAINLY_MARKED else []
         short = count < _FEWEST_TOKENS
-        return Outcome(log_p, count, short, spans or None, scores, message or None, notes)
+        return Outcome(
+            log_p, count, short, spans or None, scores, message or None, notes, self.context
+        )
 
     def roles(self, seeds: Words) -> tuple[Bools, Ints]:
         """Whether each seed's token vouches, and the slot that it spells if not."""

@@ -133,6 +133,7 @@ class Outcome:
     scores: Floats | None = None  # [n], positive where a token speaks for the mark
     message: bytes | None = None
     notes: Sequence[str] = ()
+    reach: int | None = None  # as for `Marks`, where the tokens before one decide its seed
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,74 @@
+"""Keeping the error rate for each key, where a few tokens span very little text.
+
+A token's value depends on its window: itself and the tokens that seed it. Four tokens are several
+words of English, but with many tokenizers they are less than a word of Korean or Greek. Honest
+texts then share many windows, and a key that happens to favour those leans against every writer.
+
+Such a text is tested twice. The main test counts only windows that other texts are unlikely to
+share. The other counts them all, and gets a hundredth of the error budget. By Markov's inequality,
+the main test's whole share is then exceeded by at most one key in a hundred, however much the
+texts have in common. Everything here depends on the text alone, never on a key.
+"""
+
+import numpy as np
+
+from wiremark.marks.arrays import Bools, Ints, Words
+from wiremark.marks.keyed import siphash, to_uniforms
+from wiremark.marks.scheme import Tokens
+from wiremark.marks.window import contexts_of, first_uses
+
+ALL_WINDOWS_SHARE = 0.01
+
+# A place is narrow where four tokens span under nine characters. In English, 1 place in 20 is.
+_SPAN_TOKENS, _NARROW_CHARACTERS = 4, 9
+_FEWEST_NARROW = 0.15
+_PROSE_CHARACTERS_A_TOKEN = 4
+# Two uses of a window are one phrase, said twice, if this many tokens before them agree too.
+_PHRASE_TOKENS = 12
+# Windows are thinned until about this share of those left would occur in another text.
+_SHARED = 0.007
+_PUBLIC_KEY = bytes(16)
+
+
+def may_be_narrow(text: str, ids: Ints) -> bool:
+    """False for most English prose, which is spared the rest of the work."""
+    return len(text) < _PROSE_CHARACTERS_A_TOKEN * len(ids)
+
+
+def distinctive(tokens: Tokens, reach: int) -> Bools | None:
+    """[n]: the tokens that the main test counts, under a key whose seeds take `reach` tokens.
+
+    It is None for a text that needs no such care.
+    """
+    ids = tokens.ids
+    if not may_be_narrow(tokens.text, ids):
+        return None
+    narrow = _over_windows(tokens.bounds, _SPAN_TOKENS) < _NARROW_CHARACTERS
+    if narrow.mean() < _FEWEST_NARROW:
+        return None
+    windows, phrases = _hashes(ids, reach + 1), _hashes(ids, reach + 1 + _PHRASE_TOKENS)
+    _, window_numbers = np.unique(windows, return_inverse=True)
+    recurs = np.bincount(window_numbers, first_uses(phrases))[window_numbers] > 1
+    first, coins = first_uses(windows), to_uniforms(phrases)
+    # Windows that reach from one word into the next are much rarer than those within a word.
+    letters = np.frombuffer(tokens.text.encode("utf-32-le"), np.uint32)
+    spaces_before = np.append(0, np.cumsum(letters == ord(" ")))[tokens.bounds]
+    two_words = _over_windows(spaces_before, reach) > 0
+    kept = ~narrow
+    for kind in narrow & two_words, narrow & ~two_words:
+        # Where a share r of the windows recur within a text, about r squared of the others
+        # occur in another text of its language and length.
+        recurring = (recurs & first & kind).sum() / max((first & kind).sum(), 1)
+        kept |= kind & ~recurs & (coins * recurring**2 < _SHARED)
+    return None if kept.all() else kept
+
+
+def _hashes(ids: Ints, width: int) -> Words:
+    """[n]: of each token together with those before it, `width` in all."""
+    padded = np.concatenate([np.full(width - 1, -1), ids, [-1]])
+    return siphash(_PUBLIC_KEY, contexts_of(padded, width))
+
+
+def _over_windows(totals: Ints, width: int) -> Ints:
+    """[n]: from running totals [n + 1], the sum over the `width` tokens that end with each."""
+    return totals[1:] - totals[np.maximum(np.arange(1, len(totals)) - width, 0)]

@@ -1,0 +1,58 @@
+"""Scripts in which a key's few tokens of context are less than a word."""
+
+import numpy as np
+import pytest
+
+from tests.benchmarks.fresh_drafts import seeded_key
+from tests.other_scripts import PROMPTS, draft_in, key_bias
+from tests.support import human_prose, translated_texts
+from wiremark import Detector
+from wiremark.detect import narrow
+from wiremark.detect.cleaning import clean
+from wiremark.detect.evidence import SHORT_TEXT
+from wiremark.detect.screen import plainly_unmarked
+from wiremark.detect.trials import run_trials
+
+KEYS = [seeded_key("gumbel", number) for number in range(80)]
+
+
+@pytest.mark.parametrize("language", PROMPTS)
+def test_no_key_leans_against_a_script(language):
+    texts = translated_texts(language, 2000)[:50]
+    assert len(texts) == 50
+    spread, p_values = key_bias(KEYS, texts)
+    assert spread < 0.15
+    assert np.mean(p_values <= 0.01) < 0.015
+
+
+def test_without_the_guard_keys_would_lean(monkeypatch):
+    monkeypatch.setattr(narrow, "distinctive", lambda tokens, reach: None)
+    assert key_bias(KEYS, translated_texts("ko", 2000)[:20])[0] > 0.3
+
+
+@pytest.mark.parametrize("language", PROMPTS)
+def test_a_draft_in_another_script_is_found_even_when_pasted_twice(language):
+    draft = draft_in(language, KEYS[0], 200, temperature=1.0)
+    assert sum(map(str.isascii, draft)) < len(draft) / 2
+    for text in draft, f"{draft}\n\n{draft}":
+        assert Detector(KEYS[:1], None).check(text).verdict == "found"
+
+
+@pytest.mark.parametrize("scheme", ["gumbel", "mpac"])
+def test_counting_every_window_is_paid_for_and_english_is_spared(scheme):
+    def shares(text):
+        trials, _ = run_trials([seeded_key(scheme, 0)], clean(text).views[-1:], (), SHORT_TEXT)
+        return [trial.share for trial in trials]
+
+    assert shares(human_prose()) == [1.0]
+    expected = [0.99, 0.01] if scheme == "gumbel" else [0.01]
+    assert shares(translated_texts("ko", 2000)[0]) == pytest.approx(expected)
+
+
+def test_a_scan_sets_aside_no_text_that_either_test_matches():
+    texts = translated_texts("ru", 600)[:600]
+    key, detector = KEYS[0], Detector(KEYS[:1], None)
+    plain = plainly_unmarked([key], texts)
+    p_values = np.array([detector.judge(text).p_value for text in texts])
+    assert plain.mean() > 0.9
+    assert p_values[plain].min() > 0.003
