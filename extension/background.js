@@ -8,7 +8,10 @@ import { paint, reveal } from "./background/frames.js";
 import { sitesNeeded } from "./background/sites.js";
 import { failureOf } from "./messages.js";
 
-/** One function for each kind of message. Each gets the request, and then the sender's tab. */
+/**
+ * One function for each kind of message. Each gets the request, the sender's tab, and a signal
+ * that aborts when the sender no longer wants the answer.
+ */
 export const handlers = {
   startCheck,
   collect,
@@ -45,17 +48,30 @@ chrome.runtime.onInstalled.addListener(async () => {
 
 chrome.contextMenus.onClicked.addListener((click, tab) => act(click.menuItemId, tab, click));
 chrome.commands.onCommand.addListener((command, tab) => act(command, tab));
-chrome.runtime.onConnect.addListener((port) => stayAwake(streamDraft(port)));
 
-chrome.runtime.onMessage.addListener(({ kind, request }, sender, respond) => {
-  if (FOR_OWN_PAGES.includes(kind) && sender.origin !== location.origin) return false;
-  const handler = handlers[/** @type {keyof typeof handlers} */ (kind)];
-  stayAwake(handler(request, Number(sender.tab?.id))).then(
-    (value) => respond({ value }),
-    (error) => respond({ failure: failureOf(error) }),
-  );
-  return true;
+chrome.runtime.onConnect.addListener((port) => {
+  if (FOR_OWN_PAGES.includes(port.name) && port.sender?.origin !== location.origin) {
+    return port.disconnect();
+  }
+  const leaving = new AbortController();
+  port.onDisconnect.addListener(() => leaving.abort());
+  const serve = port.name === "draft" ? streamDraft : answer;
+  port.onMessage.addListener(({ request }) => stayAwake(serve(request, port, leaving.signal)));
 });
+
+/**
+ * @param {any} request
+ * @param {chrome.runtime.Port} port named for the kind of message
+ * @param {AbortSignal} signal
+ */
+async function answer(request, port, signal) {
+  const handler = handlers[/** @type {keyof typeof handlers} */ (port.name)];
+  const reply = await handler(request, Number(port.sender?.tab?.id), signal).then(
+    (value) => ({ value }),
+    (error) => ({ failure: failureOf(error) }),
+  );
+  if (!signal.aborted) port.postMessage(reply);
+}
 
 /**
  * @param {string | number} command

@@ -10,6 +10,8 @@
  */
 /** @typedef {{message: string, remedy?: Remedy}} Failure */
 
+const INTERRUPTED = "The browser stopped the extension before it had finished. Try again.";
+
 /** A failure that the user can mend, with the way to mend it. */
 export class Obstacle extends Error {
   /**
@@ -23,14 +25,25 @@ export class Obstacle extends Error {
 }
 
 /**
+ * Each request has a port of its own. The port closes when `signal` aborts or this page goes, and
+ * the background then gives up the work.
  * @template {keyof Handlers} Kind
  * @param {Kind} kind
  * @param {Parameters<Handlers[Kind]>[0]} request
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Awaited<ReturnType<Handlers[Kind]>>>}
  */
-export async function ask(kind, request) {
-  /** @type {{value: any, failure?: Failure}} */
-  const { value, failure } = await chrome.runtime.sendMessage({ kind, request });
+export async function ask(kind, request, signal) {
+  signal?.throwIfAborted();
+  const port = chrome.runtime.connect({ name: kind });
+  /** @type {Promise<{value?: any, failure?: Failure}>} */
+  const reply = new Promise((resolve, reject) => {
+    port.onMessage.addListener(resolve);
+    port.onDisconnect.addListener(() => resolve({ failure: { message: INTERRUPTED } }));
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    port.postMessage({ request });
+  });
+  const { value, failure } = await reply.finally(() => port.disconnect());
   if (failure) throw new Obstacle(failure.message, failure.remedy);
   return value;
 }

@@ -18,11 +18,14 @@ export function renderFigures(report) {
   const rows = figures.flatMap(([name, value]) =>
     value ? [el("dt", {}, name), el("dd", {}, value)] : [],
   );
+  // The other keys' statistics would read as an answer, when the key that mattered gave none.
+  const answered = report.verdict !== "could_not_check";
+  const tried = `statistics and ${counted(report.keys.length, "key")} tried`;
   return el(
     "details",
     { className: "figures" },
-    el("summary", {}, `Details: statistics and ${counted(report.keys.length, "key")} tried`),
-    el("dl", {}, ...rows),
+    el("summary", {}, `Details: ${answered ? tried : "what was tried, and what was not"}`),
+    answered && el("dl", {}, ...rows),
     ...renderKeys(report),
     ...renderNotChecked(report),
   );
@@ -38,6 +41,7 @@ export function formatP(pValue) {
  * @param {Report} report
  */
 function renderKeys({ keys, key: best, spans }) {
+  if (keys.length === 0) return [];
   const matched = new Set([best, ...spans.map((span) => span.key)]);
   const { listed = [], folded = [] } = Object.groupBy(keys, (key) =>
     key.origin === "well_known" && !matched.has(key.name) ? "folded" : "listed",
@@ -74,5 +78,5 @@ function renderNotChecked({ not_checked }) {
   const items = [...Map.groupBy(not_checked, (key) => key.reason)].map(([reason, keys]) =>
     el("li", {}, el("strong", {}, keys.map((key) => key.name).join(", ")), el("small", {}, reason)),
   );
-  return [el("h3", {}, "Keys that could not be tried"), el("ul", {}, ...items)];
+  return [el("h3", {}, "Could not be tried"), el("ul", {}, ...items)];
 }

@@ -1,6 +1,7 @@
 /** Line icons on a 24-unit grid, drawn inline so that no page's content policy can block them. */
 
 const SHEET = "M6 3h12a1 1 0 0 1 1 1v16a1 1 0 0 1-1 1H6a1 1 0 0 1-1-1V4a1 1 0 0 1 1-1z";
+const WARNING = "M12 3.5 22 20.5H2zM12 10v5M12 17.7v.01";
 
 const PATHS = {
   // The logo: a W bent from one piece of wire.
@@ -10,7 +11,8 @@ const PATHS = {
   none: `${SHEET}M9 12h6`,
   too_short:
     "M5 12V4a1 1 0 0 1 1-1h12a1 1 0 0 1 1 1v8l-2.3 2-2.4-2-2.3 2-2.3-2-2.4 2zM9 7.5h6M5 17v.01M19 17v.01M5 21v.01M9.7 21v.01M14.3 21v.01M19 21v.01",
-  problem: "M12 3.5 22 20.5H2zM12 10v5M12 17.7v.01",
+  could_not_check: WARNING,
+  problem: WARNING,
   info: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 11v5.5M12 7.7v.01",
   close: "M6 6l12 12M18 6 6 18",
   check: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.3 15.3 20.5 20.5",

@@ -3,11 +3,22 @@
 /** @import { Report } from "./protocol.js" */
 import { utf16Offsets } from "./offsets.js";
 
-/** Where two overlap, the later one shows. */
-export const PAINTS = /** @type {const} */ (["passage", "against", "for", "left-out", "oddity"]);
+/**
+ * Where two overlap, the later one shows. A matching passage is "unscored" where the report gives
+ * no scores for its words. Elsewhere it is "passage", which shows on the words that did not count.
+ */
+export const PAINTS = /** @type {const} */ ([
+  "unscored",
+  "passage",
+  "against",
+  "for",
+  "left-out",
+  "oddity",
+]);
 
 /** @typedef {(typeof PAINTS)[number]} Paint */
 /** @typedef {{paint: Paint | null, start: number, end: number}} Run in UTF-16 units */
+/** @typedef {{start: number, end: number}} Stretch in code points */
 
 /**
  * Cuts all of `text` into runs of one paint each. Tokens are painted only inside marked
@@ -22,15 +33,15 @@ export function paintRuns(text, report, { everyToken = false } = {}) {
   /** @type {(paint: Paint, start: number, end: number) => void} */
   const fill = (paint, start, end) => void canvas.fill(PAINTS.indexOf(paint), at(start), at(end));
 
-  for (const span of report.spans) fill("passage", span.start, span.end);
-  // The tokens' scores are the best key's, and say nothing about another key's passage.
-  const scored = new Uint8Array(text.length).fill(Number(everyToken));
-  for (const span of report.spans)
-    if (span.key === report.key) scored.fill(1, span.start, span.end);
-  const { starts, ends, scores } = report.tokens;
-  scores.forEach((score, n) => {
-    if (scored[ends[n] - 1]) fill(score > 0 ? "for" : "against", starts[n], ends[n]);
-  });
+  const [{ tokens }, scored] = [report, scoredParts(report)];
+  for (const { start, end } of report.spans) fill("unscored", start, end);
+  for (const { start, end } of scored) fill("passage", start, end);
+  for (const part of everyToken ? [tokens] : scored) {
+    tokens.scores.forEach((score, n) => {
+      const { start, end } = overlap(part, { start: tokens.starts[n], end: tokens.ends[n] });
+      if (start < end) fill(score > 0 ? "for" : "against", start, end);
+    });
+  }
   for (const [start, end] of report.left_out) fill("left-out", start, end);
   for (const oddity of report.oddities) fill("oddity", oddity.start, oddity.end);
 
@@ -41,4 +52,26 @@ export function paintRuns(text, report, { everyToken = false } = {}) {
     start = end;
   }
   return runs;
+}
+
+/**
+ * The parts of the matching passages whose words have scores. A very long text has them for one
+ * section only, and a scheme that judges a passage as a whole, as a signature does, has none.
+ * @param {Report} report
+ * @returns {Stretch[]}
+ */
+export function scoredParts({ spans, tokens }) {
+  return spans
+    .map((span) => overlap(span, tokens))
+    .filter(({ start, end }) =>
+      tokens.starts.some((at, n) => start <= at && tokens.ends[n] <= end),
+    );
+}
+
+/**
+ * @param {Stretch} one
+ * @param {Stretch} other
+ */
+function overlap(one, other) {
+  return { start: Math.max(one.start, other.start), end: Math.min(one.end, other.end) };
 }

@@ -7,7 +7,7 @@ import { countWords, counted, el } from "./dom.js";
 import { renderFigures } from "./figures.js";
 import { icon } from "./icons.js";
 import { utf16Offsets } from "./offsets.js";
-import { paintRuns } from "./paint.js";
+import { paintRuns, scoredParts } from "./paint.js";
 
 const PROVISIONAL = "First look, with keys alone. A closer check follows, and may differ.";
 
@@ -15,10 +15,11 @@ const PROVISIONAL = "First look, with keys alone. A closer check follows, and ma
  * @param {Report} report
  * @param {object} [options]
  * @param {string} [options.text] the text that was checked, to quote its marked passages
+ * @param {string[]} [options.notes] on what was in the file or page, and is not in that text
  * @param {(start: number, end: number) => void} [options.onPassage] makes each passage a
  *   button, and gets its UTF-16 offsets
  */
-export function renderVerdict(report, { text, onPassage } = {}) {
+export function renderVerdict(report, { text, notes = [], onPassage } = {}) {
   const view = card(
     report.verdict,
     report.headline,
@@ -26,6 +27,7 @@ export function renderVerdict(report, { text, onPassage } = {}) {
     report.key !== null && renderMeter(report.p_value),
     ...report.explanation.map((sentence) => el("p", {}, sentence)),
     report.message && renderMessage(report.message),
+    notes.length > 0 && renderUnread(notes),
     renderPassages(report, text, onPassage),
     report.likeness &&
       renderNote(el("strong", {}, `${report.likeness.headline}. `), report.likeness.explanation),
@@ -95,18 +97,41 @@ export function renderMarkedText(text, report, options) {
   return view;
 }
 
-/** What the two colours of tokens mean. */
-export function renderLegend() {
+/**
+ * What the colours of a report's passages mean.
+ * @param {Report} [report] left out where every token is coloured
+ */
+export function renderLegend(report) {
+  const scored = report ? scoredParts(report) : [];
+  const sample = (/** @type {string} */ paint, /** @type {string} */ words) =>
+    el("mark", { className: `paint-${paint}` }, words);
+  const words = [
+    sample("for", "Green"),
+    " words fit the key; ",
+    sample("against", "red, dotted"),
+    " ones do not; ",
+    sample("passage", "amber"),
+    " ones were not counted. Any text has green and red, so no single word proves anything. ",
+  ];
+  const passages = [
+    sample("unscored", "Blue"),
+    " text matches as a passage, with no score shown for each word.",
+  ];
+  const hasUnscored = report?.spans.some(
+    (span) => !scored.some(({ start, end }) => start === span.start && end === span.end),
+  );
   return el(
     "p",
     { className: "legend" },
-    el("mark", { className: "paint-for" }, "Green"),
-    " words fit the key; ",
-    el("mark", { className: "paint-against" }, "red, dotted"),
-    " ones do not; ",
-    el("mark", { className: "paint-passage" }, "amber"),
-    " ones were not counted. Any text has green and red, so no single word proves anything.",
+    ...(!report || scored.length > 0 ? words : []),
+    ...(hasUnscored ? passages : []),
   );
+}
+
+/** @param {string[]} notes */
+function renderUnread(notes) {
+  const items = notes.map((note) => renderNote(note));
+  return el("div", { className: "unread" }, el("h3", {}, "Limits of this check"), ...items);
 }
 
 /**
@@ -162,8 +187,10 @@ function renderPassages({ spans }, text, onPassage) {
  * Facts beside the verdict that a reader must not miss.
  * @param {Report} report
  */
-function asides({ oddities, left_out, not_checked }) {
+function asides({ oddities, left_out }) {
   const facts = [];
+  // A report lists only the first of very many.
+  const bound = oddities.length > 1000 ? "at least " : "";
   for (const [kind, what] of [
     ["hidden", "hidden characters"],
     ["look_alike", "look-alike letters from another alphabet"],
@@ -171,15 +198,12 @@ function asides({ oddities, left_out, not_checked }) {
     const count = oddities.filter((oddity) => oddity.kind === kind).length;
     if (count === 0) continue;
     facts.push(
-      `Separately, the text has ${what} in ${counted(count, "place")}. ` +
+      `Separately, the text has ${what} in ${bound}${counted(count, "place")}. ` +
         "That is not a watermark, and can come from ordinary copying and pasting.",
     );
   }
   if (left_out.length > 0) {
     facts.push(`Left out, and not counted against anyone: ${counted(left_out.length, "passage")}.`);
-  }
-  if (not_checked.length > 0) {
-    facts.push("Some keys could not be tried: see the details.");
   }
   return facts;
 }

@@ -7,7 +7,7 @@ import { connect } from "./daemon.js";
 import { openPanel, openWindow } from "./frames.js";
 import { gather } from "./sources.js";
 
-/** @type {Map<string, ReturnType<typeof firstLook>>} */
+/** @type {Map<string, {result: ReturnType<typeof firstLook>, stopping: AbortController}>} */
 const begun = new Map();
 
 /**
@@ -15,8 +15,9 @@ const begun = new Map();
  * @param {Place} place
  */
 export async function startCheck(place) {
-  const [id, result] = [crypto.randomUUID(), firstLook(place)];
-  begun.set(id, result);
+  const [id, stopping] = [crypto.randomUUID(), new AbortController()];
+  const result = firstLook(place, stopping.signal);
+  begun.set(id, { result, stopping });
   result.catch(() => {}); // the panel shows the failure, when it collects
   await openPanel(place.tabId, { kind: "check", id });
 }
@@ -24,11 +25,15 @@ export async function startCheck(place) {
 /**
  * A failure stays here, for a window to collect after the overlay.
  * @param {{id: string}} request
+ * @param {number} _tabId
+ * @param {AbortSignal} signal
  */
-export async function collect({ id }) {
-  const result = await begun.get(id);
+export async function collect({ id }, _tabId, signal) {
+  const check = begun.get(id);
+  if (!check) throw new Obstacle("This check has ended. Start it again from the page.");
+  signal.onabort = () => check.stopping.abort();
+  const result = await check.result;
   begun.delete(id);
-  if (!result) throw new Obstacle("This check has ended. Start it again from the page.");
   return result;
 }
 
@@ -39,16 +44,22 @@ export function moveToWindow({ id }) {
 
 /**
  * @param {CheckRequest} json
+ * @param {number} _tabId
+ * @param {AbortSignal} signal closes the connection, on which the daemon stops the check
  * @returns {Promise<Report>}
  */
-export async function checkText(json) {
-  return (await connect()).json("/v1/check", { json });
+export async function checkText(json, _tabId, signal) {
+  return (await connect()).json("/v1/check", { json, signal });
 }
 
-/** @param {Place} place */
-async function firstLook(place) {
+/**
+ * @param {Place} place
+ * @param {AbortSignal} signal
+ */
+async function firstLook(place, signal) {
   const [source, client] = await Promise.all([gather(place), connect()]);
+  const json = { text: source.text, quick: true };
   /** @type {Report} */
-  const report = await client.json("/v1/check", { json: { text: source.text, quick: true } });
+  const report = await client.json("/v1/check", { json, signal });
   return { source, report };
 }

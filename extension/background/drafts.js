@@ -1,5 +1,6 @@
 /** Drafting in a text field. */
 
+/** @import { ChatMessage } from "../shared/protocol.js" */
 /** @import { Place } from "./sites.js" */
 import { failureOf } from "../messages.js";
 import { connect } from "./daemon.js";
@@ -17,19 +18,18 @@ export async function startDraft(place) {
 
 /**
  * Answers one request with its chunks. The panel stops the work by closing the port.
+ * @param {ChatMessage[]} messages
  * @param {chrome.runtime.Port} port
+ * @param {AbortSignal} signal
  */
-export async function streamDraft(port) {
-  const stopping = new AbortController();
-  port.onDisconnect.addListener(() => stopping.abort());
-  const messages = await new Promise((resolve) => port.onMessage.addListener(resolve));
-  const call = { json: { messages, stream: true, meter: true }, signal: stopping.signal };
+export async function streamDraft(messages, port, signal) {
+  const call = { json: { messages, stream: true, meter: true }, signal };
   try {
     for await (const chunk of (await connect()).events("/v1/chat/completions", call)) {
       port.postMessage({ chunk });
     }
   } catch (error) {
-    if (!stopping.signal.aborted) port.postMessage({ failure: failureOf(error) });
+    if (!signal.aborted) port.postMessage({ failure: failureOf(error) });
   }
   port.disconnect();
 }

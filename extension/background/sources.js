@@ -13,7 +13,7 @@ import { inFrames } from "./frames.js";
  * @property {string} text
  * @property {string} name such as "Selection"
  * @property {Part[]} parts none if the text cannot be coloured where it stands
- * @property {string} [caveat] what may be missing from the text
+ * @property {string[]} [notes] on what may be missing from the text
  */
 
 const SECOND_HAND =
@@ -54,7 +54,7 @@ async function selected(place) {
 
 /** @param {Place} place */
 function secondHand({ selectionText: text }) {
-  if (text?.trim()) return { text, name: "Selection", parts: [], caveat: SECOND_HAND };
+  if (text?.trim()) return { text, name: "Selection", parts: [], notes: [SECOND_HAND] };
 }
 
 /**
@@ -72,7 +72,7 @@ async function wholePage({ tabId, frameId }) {
   }
   const held = frames.reduce((sum, frame) => sum + frame.value.largeFrames, 0);
   const unread = held > frames.slice(1).filter(({ value }) => value.isLarge && !value.isPdf).length;
-  if (source.text) return { ...source, caveat: unread ? UNREAD_FRAME : undefined };
+  if (source.text) return { ...source, notes: unread ? [UNREAD_FRAME] : [] };
   if (frames.length > 0 && !frames[0].value.isPdf) {
     throw new Obstacle(unread ? UNREAD_FRAME : "This page has no text to check.", {
       kind: "paste",
@@ -148,6 +148,6 @@ async function download(url, type) {
 async function asSource(body, fileName, name) {
   const headers = { "Wiremark-File-Name": fileName };
   /** @type {FileText} */
-  const { text } = await (await connect()).json("/v1/text", { body, headers });
-  return { text, name, parts: [] };
+  const { text, notes } = await (await connect()).json("/v1/text", { body, headers });
+  return { text, name, parts: [], notes };
 }

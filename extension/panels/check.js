@@ -6,13 +6,7 @@
 import { ask, failureOf } from "../messages.js";
 import { countWords, el } from "../shared/dom.js";
 import { paintRuns } from "../shared/paint.js";
-import {
-  renderLegend,
-  renderMarkedText,
-  renderNote,
-  renderVerdict,
-  renderWaiting,
-} from "../shared/verdict.js";
+import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "../shared/verdict.js";
 import { renderFailure } from "./failure.js";
 
 /**
@@ -27,11 +21,11 @@ export async function showCheck({ body, signal, close, focus }, id) {
 
   try {
     // Taking the focus any sooner would lose the selection before it has been read.
-    const { source, report } = await ask("collect", { id }).finally(focus);
+    const { source, report } = await ask("collect", { id }, signal).finally(focus);
     await show(source, report);
     if (!report.provisional) return;
     await drawn(); // the model is about to take every core
-    await show(source, await ask("checkText", { text: source.text }));
+    await show(source, await ask("checkText", { text: source.text }, signal));
   } catch (error) {
     if (failureOf(error).remedy?.kind === "permit" && !chrome.permissions) {
       return ask("moveToWindow", { id }).then(close);
@@ -63,18 +57,17 @@ export async function showCheck({ body, signal, close, focus }, id) {
  * @param {Report} report
  * @param {boolean} coloured
  */
-function render({ text, name, parts, caveat }, report, coloured) {
+function render({ text, name, parts, notes }, report, coloured) {
   const inPlace = parts.length > 0;
   const reveal = (/** @type {number} */ offset) => ask("reveal", { parts, offset });
-  const verdict = renderVerdict(report, { text, onPassage: inPlace ? reveal : undefined });
+  const verdict = renderVerdict(report, { text, notes, onPassage: inPlace ? reveal : undefined });
   const extras = el(
     "div",
     {},
-    report.spans.length > 0 && renderLegend(),
+    report.spans.length > 0 && renderLegend(report),
     coloured &&
       !inPlace &&
       el("details", {}, el("summary", {}, "The text, in colour"), renderMarkedText(text, report)),
-    caveat && renderNote(caveat),
   );
   verdict.querySelector(".figures")?.before(extras);
   return [verdict, el("p", { className: "source" }, `${name}, ${countWords(text)}`)];

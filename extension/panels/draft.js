@@ -37,7 +37,7 @@ export function showDraft({ body, signal, close }, frameId, field) {
   const [meter, status] = [el("div"), el("div", { role: "status" })];
   const startLabel = new Text();
   const start = el("button", {}, icon("draft"), startLabel);
-  const stop = button("Stop", () => finish(renderNote("Stopped.")));
+  const stop = button("Stop", stopDraft);
   const insert = button("Insert", insertDraft);
   const copy = button("Copy", copyDraft);
   const form = el(
@@ -78,7 +78,7 @@ export function showDraft({ body, signal, close }, frameId, field) {
     for (const part of [paper, meter]) part.replaceChildren();
     const write = draftWriter(paper, status);
     drafted = chosen;
-    port = chrome.runtime.connect();
+    port = chrome.runtime.connect({ name: "draft" });
     port.onDisconnect.addListener(() => fail({ message: CUT_OFF }));
     port.onMessage.addListener((/** @type {{chunk: ChatChunk, failure?: Failure}} */ news) => {
       if (news.failure) return fail(news.failure);
@@ -89,9 +89,21 @@ export function showDraft({ body, signal, close }, frameId, field) {
       if (strength) meter.replaceChildren(renderMeter(strength.p_value));
       if (note) finish(renderNote(note));
     });
-    port.postMessage([{ role: "user", content: chosen.prompt(wish.value.trim()).toWellFormed() }]);
+    const content = chosen.prompt(wish.value.trim()).toWellFormed();
+    port.postMessage({ request: [{ role: "user", content }] });
     refresh();
     stop.focus();
+  }
+
+  /** A stopped draft brings no report, and the meter's reading was of less text, by keys alone. */
+  async function stopDraft() {
+    finish(renderNote("Stopped."));
+    const reading = meter.firstElementChild;
+    if (!reading) return;
+    await ask("checkText", { text: paper.textContent }, signal).then(
+      (report) => reading.replaceWith(renderMeter(report.p_value)),
+      () => reading.remove(),
+    );
   }
 
   /** @param {Failure} failure */

@@ -63,7 +63,8 @@ class Browser:
 
     def click_in_overlay(self, label):
         script = f"""root => [...root.querySelectorAll('button, summary, label')]
-            .find(e => e.checkVisibility() && e.innerText.includes({json.dumps(label)}))
+            .filter(e => e.checkVisibility())
+            .find(e => (e.ariaLabel ?? e.innerText).includes({json.dumps(label)}))
             ?.getBoundingClientRect().toJSON()"""
         box = wait_for(lambda: self.in_overlay(script))
         self._click_at(box["x"] + 15, box["y"] + box["height"] / 2)

@@ -39,6 +39,14 @@ def marked(own_key):
 
 
 @pytest.fixture
+def untriable_key(own_key):
+    """A stored key whose record is damaged: it names a tokenizer that is not the pinned one."""
+    store.add(replace(own_key, name="school", secret=own_key.secret[::-1], tokenizers=("/gone",)))
+    yield
+    store.remove("school")
+
+
+@pytest.fixture
 def daemon(own_key):
     """The address of the running daemon."""
     return launcher.connect()

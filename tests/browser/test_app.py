@@ -10,6 +10,7 @@ from selenium.webdriver.support.expected_conditions import visibility_of_element
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support import STORY, human_prose
+from wiremark.documents import read_document
 from wiremark.server import launcher
 
 FINAL = ".verdict:not([data-provisional]) h2"
@@ -62,14 +63,42 @@ def test_each_file_gets_its_own_verdict_or_reason(open_app, marked):
     expect(page.locator(FINAL)).to_have_text(["Could not check", "Watermark found"])
 
 
+def test_what_a_file_holds_besides_its_text_is_shown_with_the_verdict(open_app, marked):
+    page = open_app("check")
+    essay = f"<p>{human_prose(150)}<p hidden>&lt;i&gt;{marked}".encode()
+    page.wait_for_selector("#text")
+    page.get_by_label("Open files").set_input_files(
+        {"name": "essay.html", "mimeType": "text/html", "buffer": essay}
+    )
+    expect(page.locator(FINAL)).to_have_text("No watermark found")
+    notes = read_document("essay.html", essay).notes
+    assert "<i>" in notes[0]
+    expect(page.locator(".unread .note")).to_have_text(list(notes))
+
+
+def test_a_key_that_could_not_be_tried_never_reads_as_no_watermark(open_app, untriable_key):
+    page = open_app("check")
+    page.get_by_label("Text", exact=True).fill(human_prose(150))
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(FINAL)).to_have_text("Could not check")
+    expect(page.locator(".verdict-body > p", has_text="“school”")).to_be_visible()
+    page.get_by_text("Details").click()
+    shown = page.locator(".verdict").inner_text()
+    assert ("No watermark" in shown, "p-value" in shown) == (False, False)
+
+
 def test_a_conversation_has_a_live_meter_and_can_be_stopped(open_app, marked):
     seed_drafts(page := open_app("draft"))
     expect(page.locator("#key")).to_have_value("mine")
     page.get_by_label("Temperature").fill("1.5")  # so hot that it never stops by itself
     page.get_by_label("Your message").fill(STORY)
     page.keyboard.press("Enter")
-    expect(page.locator(".reply[aria-busy=true] .badge")).to_have_text("Mark can be found")
-    page.get_by_role("button", name="Stop").click()
+    badge = page.locator(".reply .badge")
+    expect(badge).to_have_text("First look: Watermark found")
+    with page.expect_response("**/v1/check") as checked:
+        page.get_by_role("button", name="Stop").click()
+    assert checked.value.request.post_data_json == {"text": page.text_content(".marked-text")}
+    expect(badge).to_have_text(checked.value.json()["headline"])
     expect(page.locator(".reply[aria-busy=false]")).to_contain_text("Stopped.")
     expect(page.get_by_label("Your message")).to_be_focused()
 

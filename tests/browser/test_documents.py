@@ -91,7 +91,7 @@ def test_a_google_doc_is_read_through_its_export(browser, site, daemon, marked):
 
 @pytest.fixture(scope="module")
 def pdf(chromium, site, marked):
-    chromium.open(site.add(paragraphs(marked)))
+    chromium.open(site.add(f"{paragraphs(marked)}<p style='font-size: 1px'>Too small to read"))
     return site.add(chromium.page.pdf(), "files.test", {"Content-Type": "application/pdf"})
 
 
@@ -102,6 +102,7 @@ def test_chromium_checks_an_open_pdf(chromium, daemon, pdf):
     chromium.screen.press("alt+shift+k")
     assert chromium.verdict() == "found"
     assert chromium.overlay_text(".source").startswith("PDF")
+    assert "Too small to read" in chromium.overlay_text(".unread")
     chromium.click_in_overlay("The text, in colour")
     assert chromium.overlay_text("details[open] .paint-for")
 

@@ -30,8 +30,9 @@ def coloured(text):
     spans, tokens = checked(text).spans, checked(text).tokens
     colours = {"for": [], "against": []}
     for start, end, score in zip(tokens.starts, tokens.ends, tokens.scores, strict=True):
-        if any(span.start < end <= span.end for span in spans):
-            colours["for" if score > 0 else "against"].append(text[start:end])
+        for span in spans:
+            inside = text[max(start, span.start) : min(end, span.end)]
+            colours["for" if score > 0 else "against"].append(inside)
     return colours
 
 
@@ -82,6 +83,44 @@ def test_human_prose_is_not_cleared_and_not_coloured(browser, site, daemon):
 def test_too_short_does_not_read_as_not_found(chromium, site, daemon):
     assert check_article(chromium, site, "Two words") == "too_short"
     assert "No watermark" not in chromium.overlay_text()
+
+
+def test_a_key_that_could_not_be_tried_is_named(chromium, site, daemon, untriable_key):
+    assert check_article(chromium, site, human_prose(200)) == "could_not_check"
+    shown = chromium.overlay_text()
+    assert ("“school” could not be tried" in shown, "No watermark" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("quick", "leave"),
+    [
+        (True, lambda browser: browser.click_in_overlay("Close")),
+        (True, lambda browser: browser.right_click("p")),
+        (False, lambda browser: browser.screen.press("Escape")),
+        (False, lambda browser: browser.open("about:blank")),
+    ],
+    ids=["first look, closed", "first look, replaced", "closer look, closed", "page left"],
+)
+def test_a_check_that_nobody_waits_for_is_dropped(chromium, site, daemon, marked, quick, leave):
+    """The daemon stops a check whose connection closes. Here one is held open until it does."""
+    hold_one_check = """quick => {
+        const real = fetch;
+        self.held = null;
+        self.fetch = (url, call) => {
+            const chosen = url.endsWith("/v1/check") && !!JSON.parse(call.body).quick === quick;
+            if (!chosen) return real(url, call);
+            [self.fetch, self.held] = [real, call];
+            return new Promise(() => {});
+        };
+    }"""
+    chromium.worker.evaluate(hold_one_check, quick)
+    chromium.open(site.add(paragraphs(marked)))
+    chromium.right_click("p")
+    wait_for(lambda: chromium.worker.evaluate("held !== null"))
+    assert chromium.overlay_text(".waiting" if quick else ".provisional")
+    assert chromium.worker.evaluate("held.signal.aborted") is False
+    leave(chromium)
+    wait_for(lambda: chromium.worker.evaluate("held.signal.aborted"))
 
 
 def test_the_first_look_is_plainly_provisional(chromium, site, daemon, marked):

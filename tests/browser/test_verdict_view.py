@@ -6,13 +6,14 @@ import pytest
 
 from tests.support import human_prose
 from wiremark import Detector
-from wiremark.detect.report import NotChecked, Oddity, Span
+from wiremark.detect.report import NotChecked, Oddity, Span, TokenEvidence
 from wiremark.detect.wording import FORGED
 
 TEXT = f"😀 <img src=x> {human_prose(200)}"
 DRAW = """async ([text, report]) => {
-    const { renderMarkedText, renderVerdict } = await import("/shared/verdict.js");
-    document.body.replaceChildren(renderVerdict(report, { text }), renderMarkedText(text, report));
+    const { renderLegend, renderMarkedText, renderVerdict } = await import("/shared/verdict.js");
+    const parts = [renderVerdict(report, { text }), renderMarkedText(text, report)];
+    document.body.replaceChildren(...parts, renderLegend(report));
 }"""
 
 
@@ -37,20 +38,66 @@ def test_every_finding_is_shown_and_stays_text(draw):
         message=b"Hi",
         oddities=[Oddity("hidden", 500, 501), Oddity("look_alike", 510, 511)],
         left_out=[(600, 700)],
-        not_checked=[NotChecked("theirs", "Its tokenizer is not here.")],
         custody="inconsistent",
         headline=FORGED,
     )
     shown = page.locator(".verdict").inner_text()
     for part in ["<img src=x>", "key “school”", "4869 (“Hi”)", "hidden characters", "look-alike"]:
         assert part in shown
-    for part in ["not a watermark", "Left out", "could not be tried", "may be a forgery"]:
+    for part in ["not a watermark", "Left out", "may be a forgery"]:
         assert part in shown
     assert page.locator("img").count() == 0
     assert page.locator(".marked-text").text_content() == TEXT
     assert page.locator(".paint-left-out").text_content() == TEXT[600:700]
-    # The scores are the best key's, so the other key's passage has no green or red.
-    assert TEXT[300:400] in page.locator(".paint-passage").all_text_contents()
+
+
+def painted(page, paint):
+    return page.locator(f".marked-text .paint-{paint}").all_text_contents()
+
+
+def test_each_keys_passage_shows_its_own_scores(draw):
+    spans = [Span(20, 40, "mine", 1e-9), Span(300, 330, "school", 1e-8)]
+    tokens = TokenEvidence(
+        [18, 30, 100, 300, 310], [30, 40, 110, 310, 320], [1, -1, 1, 1, -1], 0, 999
+    )
+    page = draw(verdict="found", key="mine", spans=spans, tokens=tokens)
+    assert painted(page, "for") == [TEXT[20:30], TEXT[300:310]]
+    assert painted(page, "against") == [TEXT[30:40], TEXT[310:320]]
+    assert (painted(page, "passage"), painted(page, "unscored")) == ([TEXT[320:330]], [])
+
+
+@pytest.mark.parametrize(
+    ("tokens", "not_counted", "unscored"),
+    [
+        (
+            TokenEvidence([310], [320], [1], 300, 600),
+            [(300, 310), (320, 350)],
+            [(20, 40), (250, 300)],
+        ),
+        (TokenEvidence([], [], [], 0, len(TEXT)), [], [(20, 40), (250, 350)]),
+    ],
+    ids=["scores for one section", "a signature"],
+)
+def test_words_without_scores_are_not_said_to_be_uncounted(draw, tokens, not_counted, unscored):
+    spans = [Span(20, 40, "mine", 1e-9), Span(250, 350, "mine", 1e-9)]
+    page = draw(verdict="found", key="mine", spans=spans, tokens=tokens)
+    assert painted(page, "passage") == [TEXT[start:end] for start, end in not_counted]
+    assert painted(page, "unscored") == [TEXT[start:end] for start, end in unscored]
+    legend = page.locator(".legend").inner_text()
+    assert ("not counted" in legend, "matches as a passage" in legend) == (bool(not_counted), True)
+
+
+def test_a_mark_that_cannot_be_placed_colours_nothing(draw):
+    page = draw(verdict="found", key="mine", p_value=1e-8, explanation=["It cannot be placed."])
+    assert "It cannot be placed." in page.locator(".verdict").inner_text()
+    assert page.locator("mark, .passages").count() == 0
+
+
+def test_a_missing_well_known_tokenizer_is_in_the_details_alone(draw):
+    page = draw(not_checked=[NotChecked("Well-known keys for gpt2", "Offline.", "well_known")])
+    assert "could not be tried" not in page.locator(".verdict").inner_text().lower()
+    page.get_by_text("Details").click()
+    assert "Well-known keys for gpt2" in page.locator(".figures").inner_text()
 
 
 def test_details_sum_up_the_well_known_keys(draw):
@@ -60,7 +107,7 @@ def test_details_sum_up_the_well_known_keys(draw):
     shown = page.locator(".figures").inner_text()
     assert all(part in shown for part in ["60 well-known keys", draw.key.fingerprint, "1.235"])
     assert "default 7" not in shown
-    assert page.locator("mark").count() == 0
+    assert page.locator(".marked-text mark").count() == 0
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -73,10 +120,11 @@ def test_each_verdict_has_its_own_icon_and_legible_colours(draw, scheme):
         const ratio = light(color) / light(backgroundColor);
         return Math.max(ratio, 1 / ratio);
     }"""
-    icons = set()
-    for verdict in ["found", "weak", "none", "too_short"]:
+    icons, colours = set(), set()
+    for verdict in ["found", "weak", "none", "too_short", "could_not_check"]:
         page = draw(verdict=verdict)
         page.emulate_media(color_scheme=scheme)
         icons.add(page.locator(".verdict > header path").get_attribute("d"))
+        colours.add(page.locator(".verdict > header").evaluate("e => getComputedStyle(e).color"))
         assert page.locator(".verdict > header").evaluate(contrast) >= 4.5
-    assert len(icons) == 4
+    assert len(icons) == len(colours) == 5

@@ -1,6 +1,6 @@
 /** The Check page: pasted text and files. */
 
-/** @import { Report } from "/shared/protocol.js" */
+/** @import { FileText, Report } from "/shared/protocol.js" */
 import { countWords, el } from "/shared/dom.js";
 import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
 import { announce, attempt, byId, client, onFiles, scrollToOffset } from "./app.js";
@@ -16,7 +16,7 @@ form.onsubmit = (event) => {
   const [signal, place] = [supersede(), el("div", { className: "stack" })];
   results.append(place);
   results.scrollIntoView({ block: "nearest" });
-  attempt(place, "Could not check", () => check(textBox.value, place, signal));
+  attempt(place, "Could not check", () => check({ text: textBox.value, notes: [] }, place, signal));
 };
 
 form.onkeydown = (event) => {
@@ -43,8 +43,8 @@ onFiles(byId("main"), byId("files", "input"), async (files) => {
       places[n].replaceChildren(renderWaiting("Reading…"));
       // In a header, not the URL: a file's name is often a student's.
       const headers = { "Wiremark-File-Name": encodeURIComponent(file.name) };
-      const { text } = await client.json("/v1/text", { body: file, headers, signal });
-      await check(text, places[n], signal);
+      const content = await client.json("/v1/text", { body: file, headers, signal });
+      await check(content, places[n], signal);
     });
   }
 });
@@ -61,34 +61,35 @@ function supersede() {
 
 /**
  * Shows the verdict of the keys alone at once, and then the final one.
- * @param {string} text
+ * @param {FileText} content
  * @param {HTMLElement} place
  * @param {AbortSignal} signal
  */
-async function check(text, place, signal) {
+async function check(content, place, signal) {
+  const { text } = content;
   const prompt = byId("prompt", "textarea").value.trim() || null;
   place.replaceChildren(renderWaiting("Checking…"));
   for (const quick of [true, false]) {
     /** @type {Report} */
     const report = await client.json("/v1/check", { json: { text, prompt, quick }, signal });
-    show(text, report, place);
+    show(content, report, place);
     if (!report.provisional) return announce(report.headline);
   }
 }
 
 /**
- * @param {string} text
+ * @param {FileText} content
  * @param {Report} report
  * @param {HTMLElement} place
  */
-function show(text, report, place) {
+function show({ text, notes }, report, place) {
   const marked = renderMarkedText(text, report);
   Object.assign(marked, { tabIndex: 0, role: "region", ariaLabel: "The text, with its marks" });
   const onPassage = (/** @type {number} */ start) => scrollToOffset(marked, start);
-  place.replaceChildren(renderVerdict(report, { text, onPassage }));
+  place.replaceChildren(renderVerdict(report, { text, notes, onPassage }));
   const first = marked.querySelector("mark");
   if (!first) return;
-  const legend = report.spans.length > 0 && renderLegend();
+  const legend = report.spans.length > 0 && renderLegend(report);
   place.append(el("div", { className: "card excerpt" }, marked, legend));
   marked.scrollTop = first.offsetTop - marked.offsetTop - 60;
 }

@@ -1,6 +1,6 @@
 /** One prompt answered with the mark and without, side by side, and both answers checked. */
 
-/** @import { ModelList, Report } from "/shared/protocol.js" */
+/** @import { ModelList, Report, Status } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
 import { formatP } from "/shared/figures.js";
 import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
@@ -25,6 +25,8 @@ async function demonstrate(signal) {
   /** @type {ModelList} */
   const { data: models } = await client.json("/v1/models", { signal });
   const model = (models.find((model) => model.ready) ?? models[models.length - 1]).id;
+  /** @type {Status} */
+  const { drafting_keys: own } = await client.json("/v1/status", { signal });
   const messages = [{ role: /** @type {const} */ ("user"), content: prompt() }];
   answers.replaceChildren();
   answers.hidden = false;
@@ -34,15 +36,15 @@ async function demonstrate(signal) {
     const title = el("h3", {}, watermark ? "With your mark" : "Without a mark");
     answers.append(el("article", {}, title, paper, place));
     const request = { model, messages, watermark, ...SAMPLING };
-    const last = await streamDraft(request, { paper, status, signal });
-    return { paper, place, key: last.wiremark.report?.keys[0].name };
+    await streamDraft(request, { paper, status, signal });
+    return { paper, place };
   });
   const written = await Promise.all(sides).catch((error) => {
     if (!signal.aborted) answers.hidden = true;
     throw error;
   });
   // Both under the one key, so that their colours mean the same.
-  const keys = written.flatMap(({ key }) => key ?? []);
+  const keys = own.slice(0, 1);
   const reports = await Promise.all(written.map((side) => judge(side, keys, signal)));
   status.replaceChildren(renderLegend());
   announce(`With your mark: ${reports[0].headline}. Without: ${reports[1].headline}.`);

@@ -3,15 +3,8 @@
 /** @import { ChatChunk, ChatRequest, Meter, Report } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
 import { renderBadge, renderLegend, renderMarkedText, renderMeter } from "/shared/verdict.js";
-import { announce, attempt, copyButton } from "./app.js";
+import { announce, attempt, client, copyButton } from "./app.js";
 import { streamDraft } from "./drafts.js";
-
-const FINDABILITY = {
-  found: "Mark can be found",
-  weak: "Mark is faint",
-  none: "Too faint to find",
-  too_short: "Too short to find",
-};
 
 /**
  * Fills `view` as the reply is written. Returns its text, or what there is of it.
@@ -28,9 +21,9 @@ export async function writeReply(view, request, signal) {
   view.append(paper, status, footer);
 
   const onChunk = (/** @type {ChatChunk} */ { wiremark: { meter, report } }) => {
-    const reading = report ?? meter;
-    if (reading) showReading(gauge, reading);
-    footer.hidden &&= !reading;
+    if (report) showReading(gauge, report);
+    else if (meter) showReading(gauge, { ...meter, headline: `First look: ${meter.headline}` });
+    footer.hidden &&= !report && !meter;
     keepUp();
   };
   await attempt(status, "Could not draft", async () => {
@@ -49,16 +42,28 @@ export async function writeReply(view, request, signal) {
   footer.hidden = !text && !signal.aborted;
   view.ariaBusy = "false";
   keepUp();
+  if (signal.aborted && text.trim() && gauge.hasChildNodes()) checkStopped(text, gauge);
   return text;
+}
+
+/**
+ * A stopped reply brings no report, and the meter's last reading was of less text, by keys alone.
+ * @param {string} text
+ * @param {HTMLElement} gauge
+ */
+function checkStopped(text, gauge) {
+  attempt(gauge, "Could not check", async () => {
+    showReading(gauge, await client.json("/v1/check", { json: { text } }));
+  });
 }
 
 /**
  * @param {HTMLElement} gauge
  * @param {Meter} reading
  */
-function showReading(gauge, { verdict, p_value }) {
+function showReading(gauge, { verdict, headline, p_value }) {
   gauge.dataset.verdict = verdict;
-  gauge.replaceChildren(renderBadge(verdict, FINDABILITY[verdict]), renderMeter(p_value));
+  gauge.replaceChildren(renderBadge(verdict, headline), renderMeter(p_value));
 }
 
 /**
