@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from html import escape
 from zipfile import ZipFile
 
@@ -17,6 +18,7 @@ from tests.classroom.classes import (
     student,
 )
 from tests.documents.files import honest_essay, workbook
+from tests.released.frozen import FOLDER, old_draft
 from tests.support import run_cli
 from wiremark.classroom import signed
 from wiremark.keys import store
@@ -145,3 +147,20 @@ def test_overlay_table_command_line_and_report_agree(open_app, school, chromium,
     page.goto((tmp_path / "report.html").as_uri())
     for view in (overlay, reader, page.locator(".verdict").inner_text()):
         assert all(words in view for words in [printed["headline"], *printed["explanation"]]), view
+
+
+def test_the_table_says_what_was_not_tried_and_not_read(open_app, own_key, tmp_path):
+    key, _ = old_draft("gumbel", name="school")
+    store.add(replace(key, tokenizers=(str(tmp_path),), origin="imported"))
+    try:
+        page = open_app("class")
+        page.locator("#files").set_input_files(FOLDER / "essays" / "hidden.docx")
+        finish(page)
+    finally:
+        store.remove("school")
+    expect(page.get_by_role("alert").filter(has_text="“school” could not be tried")).to_be_visible()
+    expect(page.locator("#tallies button")).to_have_text(["1Could not check"])
+    expect(page.locator("#rows tr")).to_contain_text("Hidden text was not checked")
+    page.locator("#rows button").click()
+    for words in ("Could not check", "“school” could not be tried", "Hidden text was not checked"):
+        expect(page.locator("#reader .verdict")).to_contain_text(words)

@@ -20,7 +20,7 @@ def test_a_class_is_checked_saved_verified_and_redone(empty_home, tmp_path, monk
     assert len(result.stdout.splitlines()) == len(rows) == SIZE
     found = sorted(name for name, row in rows.items() if row.get("verdict") == "found")
     assert found == [student(number) for number in MARKED]
-    assert set(rows[student(BROKEN)]) == {"student", "source", "error"}
+    assert set(rows[student(BROKEN)]) == {"student", "source", "error", "notes"}
     assert not any(row.get("provisional") for row in rows.values())
     assert "once in 30 classes" in result.stderr
     assert len(list((tmp_path / "out").iterdir())) == SIZE + 1

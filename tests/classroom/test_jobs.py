@@ -26,7 +26,8 @@ def test_a_cancelled_job_keeps_its_verdicts_and_calls_the_rest_not_checked():
     job.run(files(5), CancelledAtTheThird([school_key()], None), "")
     progress = ClassProgress.of(job, since=0)
     assert progress.state == "cancelled"
-    assert [row.error for row in progress.rows] == [None] * 3 + [CANCELLED] * 2
+    # The third is among them, because the check under way is stopped too.
+    assert [row.error for row in progress.rows] == [None] * 2 + [CANCELLED] * 3
     assert all(row.is_final for row in progress.rows)
     assert ClassProgress.of(job, since=progress.changes).rows == []
 
@@ -34,7 +35,7 @@ def test_a_cancelled_job_keeps_its_verdicts_and_calls_the_rest_not_checked():
 def test_a_key_that_could_not_be_tried_is_named_above_the_table(tmp_path):
     job, lost = Job("class"), Key.new("lost", tokenizer=tmp_path)
     job.run(files(1), Detector([school_key(), lost], None), "")
-    assert "“lost” could not be tried" in ClassProgress.of(job, since=0).caveats[-1]
+    assert "“lost” could not be tried" in ClassProgress.of(job, since=0).untried[0]
 
 
 @pytest.fixture(scope="module")

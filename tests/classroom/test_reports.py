@@ -11,7 +11,7 @@ from tests.classroom.checks import check_files
 from tests.classroom.classes import marked_essays, school_key
 from tests.documents.files import honest_essay, workbook
 from tests.support import MODEL, STORY
-from wiremark import Detector, InputError, Key, UnavailableError
+from wiremark import Detector, InputError, Key
 from wiremark.classroom import signed
 from wiremark.classroom.appeal import redo
 from wiremark.classroom.checking import ClassCheck
@@ -105,7 +105,7 @@ def test_a_changed_page_fails(page, change):
 
 
 def test_a_report_from_a_newer_version_says_so(page):
-    unsealed = page[: page.rindex(b"<!--")].replace(b'"version": 1', b'"version": 2')
+    unsealed = page[: page.rindex(b"<!--")].replace(b'"version": 2', b'"version": 3')
     with pytest.raises(InputError, match="newer"):
         signed.unseal(signed.sealed(unsealed))
 
@@ -119,7 +119,7 @@ def test_a_check_that_used_the_assistant_is_redone_with_it(empty_home):
     assert again.report.p_value == pytest.approx(recorded.p_value, rel=0.01, abs=0)
 
     other = recorded.model_copy(update={"assistant": "nobody/no-model"})
-    with pytest.raises(UnavailableError, match="needs the model"):
+    with pytest.raises(InputError, match="needs the model"):
         redo(record.model_copy(update={"checks": [other]}), [essay], [school_key()])
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from unittest.mock import ANY
 
 import pyarrow
@@ -8,8 +9,9 @@ import pyarrow.parquet
 import pytest
 
 from tests.benchmarks.fresh_drafts import seeded_key
+from tests.classroom.commands import wiremark
 from tests.support import drafted, human_prose, run_cli
-from wiremark import Detector, InputError
+from wiremark import Detector, InputError, WiremarkError
 from wiremark.corpus import pieces
 from wiremark.corpus.scan import scan
 from wiremark.keys import store
@@ -133,3 +135,31 @@ def test_a_two_node_ray_cluster_gives_the_same_rows(texts, tmp_path, empty_home,
     scan(tmp_path / "web.parquet", tmp_path / "local.jsonl", [KEY], workers=1)
     assert rows_of(tmp_path / "web.verdicts.jsonl") == rows_of(tmp_path / "local.jsonl")
     assert [row["verdict"] for row in rows_of(tmp_path / "local.jsonl")].count("found") == 15
+
+
+def test_rows_that_a_key_could_not_check_are_said_so_and_checked_once_it_can(
+    corpus, texts, tmp_path, empty_home
+):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    out = tmp_path / "out.jsonl"
+    with pytest.raises(KeyboardInterrupt):
+        scan(corpus, out, [KEY], workers=1, on_progress=interrupt)
+    sound = len(rows_of(out))
+    store.add(replace(KEY, tokenizers=(str(tmp_path),)))
+    done = wiremark("scan", corpus, "--out", out, "--key", KEY.name, "--workers", 1)
+    assert (done.status, f"“{KEY.name}” could not be tried" in done.err) == (2, True)
+    assert {row["verdict"] for row in rows_of(out)[sound:]} == {"could_not_check"}
+
+    positions = []
+    result = scan(corpus, out, [KEY], workers=1, on_progress=lambda at, _: positions.append(at))
+    assert positions[0] > 2 * pieces._PIECE_BYTES  # The rows that were sound are kept.
+    assert rows_of(out) == expected_rows(texts)
+    assert "could" not in result.summary()
+
+
+def test_an_assistant_that_cannot_load_stops_the_scan(corpus, tmp_path):
+    with pytest.raises(WiremarkError):
+        scan(corpus, tmp_path / "out.jsonl", [KEY], workers=1, assistant=str(tmp_path))
+    assert rows_of(tmp_path / "out.jsonl") == []

@@ -101,6 +101,7 @@ def test_a_stopped_scan_goes_on(old_home, tmp_path, name, keys):
     matches = ["mine", None, None, "kgw"]
     assert [row.get("key") for row in rows] == [*matches, None, *matches]
     assert progress.tally == {"found": 4, "none": 4, "error": 1}
+    assert f"Rows 1 to {len(before.splitlines())} were checked by another" in progress.summary()
 
 
 @pytest.mark.parametrize("path", sorted((FOLDER / "reports").iterdir()), ids=lambda path: path.stem)

@@ -1,9 +1,10 @@
 """Checking a class: a quick look at everyone first, then the closer looks that are owed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
+from threading import Event
 
 from wiremark.classroom import wording
 from wiremark.classroom.overlap import Overlap
@@ -11,6 +12,7 @@ from wiremark.classroom.results import ClassFinding, Row
 from wiremark.classroom.roll import call_roll
 from wiremark.detect.detector import MAX_CHARACTERS, Detector
 from wiremark.detect.report import Report
+from wiremark.detect.undone import unavailable_sentences, untried_sentences
 from wiremark.documents import Document
 from wiremark.errors import InputError
 
@@ -18,10 +20,17 @@ MAX_ASSIGNMENT_CHARACTERS = 200_000
 
 
 class ClassCheck:
-    """Iterating does the work, and yields a row each time it changes. `rows` has the latest."""
+    """Iterating does the work, and yields a row each time it changes. `rows` has the latest.
+
+    Once `stop` is set, the check under way raises CancelledError.
+    """
 
     def __init__(
-        self, documents: Iterable[Document], detector: Detector, assignment: str | None = None
+        self,
+        documents: Iterable[Document],
+        detector: Detector,
+        assignment: str | None = None,
+        stop: Event | None = None,
     ) -> None:
         self.assignment = (assignment or "").strip() or None
         if len(self.assignment or "") > MAX_ASSIGNMENT_CHARACTERS:
@@ -34,10 +43,11 @@ class ClassCheck:
             raise InputError("There are no files to check. Choose the class's zip or folder.")
         self.began = datetime.now(UTC).replace(microsecond=0)
         self.rows = [
-            Row(number, s.student, s.source, s.text, s.error, is_final=s.error is not None)
+            Row(number, s.student, s.source, s.text, s.error, s.notes, is_final=s.error is not None)
             for number, s in enumerate(self.roll.submissions)
         ]
-        self._detector = detector
+        self.keys = detector.keys
+        self._check_text = partial(detector.check, stop=stop)
         self._overlap = Overlap(self.roll.submissions, self.assignment)
 
     @property
@@ -49,15 +59,18 @@ class ClassCheck:
         return wording.class_odds(sum(not row.error for row in self.rows))
 
     @property
+    def untried(self) -> list[str]:
+        """Which keys could not be tried, and why."""
+        return self._once_each(untried_sentences)
+
+    @property
     def caveats(self) -> list[str]:
         """What the table's empty results do not mean."""
+        return [wording.NO_CLEARANCE, *self._once_each(unavailable_sentences)]
+
+    def _once_each(self, sentences: Callable[[Report], list[str]]) -> list[str]:
         reports = (row.report for row in self.rows if row.report)
-        untried = {key.name: key.reason for report in reports for key in report.not_checked}
-        ours = {key.name for key in self._detector.keys if key.origin != "well_known"}
-        return [
-            wording.NO_CLEARANCE,
-            *(wording.untried(name, reason) for name, reason in untried.items() if name in ours),
-        ]
+        return list(dict.fromkeys(each for report in reports for each in sentences(report)))
 
     def __iter__(self) -> Iterator[Row]:
         yield from [row for row in self.rows if row.is_final]
@@ -102,7 +115,7 @@ class ClassCheck:
 
     def _check(self, row: Row, *, quick: bool = False) -> Report:
         left_out = row.left_out.ranges
-        return self._detector.check(row.text, self.assignment, left_out=left_out, quick=quick)
+        return self._check_text(row.text, self.assignment, left_out=left_out, quick=quick)
 
     @cached_property
     def _shared_text_finding(self) -> ClassFinding | None:
@@ -110,10 +123,12 @@ class ClassCheck:
         text = "\n\n".join(self._overlap.shared_passages())[:MAX_CHARACTERS]
         if not text:
             return None
-        report = self._detector.check(text, self.assignment)
+        report = self._check_text(text, self.assignment)
         if report.verdict != "found":
             return None
-        students = sorted(self._writers(text, report) | self._sharers_of_marks(), key=str.casefold)
+        # A mark that cannot be placed, and shows in nobody's part alone, concerns all who share.
+        holders = self._writers(text, report) | self._sharers_of_marks()
+        students = sorted(holders or {name for name, _ in self._shared_parts()}, key=str.casefold)
         explanation = wording.class_finding(len(students))
         return ClassFinding(wording.CLASS_FINDING, explanation, students, text, report)
 
@@ -125,13 +140,19 @@ class ClassCheck:
 
     def _sharers_of_marks(self) -> set[str]:
         """Everyone whose part of the shared text shows a mark, as when many drafts went round."""
-        sharers = set()
+        return {
+            student
+            for student, part in self._shared_parts()
+            if self._check_text(part, quick=True).verdict == "found"
+        }
+
+    def _shared_parts(self) -> Iterator[tuple[str, str]]:
+        """Each submission's student, and the text of it that much of the class shares."""
         for row, left_out in zip(self.rows, self._overlap.left_out, strict=True):
             part = "\n\n".join(row.text[start:end] for start, end in left_out.shared)
-            if part.strip() and self._detector.check(part, quick=True).verdict == "found":
-                sharers.add(row.student)
-        return sharers
+            if part.strip():
+                yield row.student, part
 
 
 def _refused(row: Row, reason: str) -> Row:
-    return Row(row.number, row.student, row.source, "", reason, is_final=True)
+    return Row(row.number, row.student, row.source, "", reason, row.file_notes, is_final=True)

@@ -38,7 +38,7 @@ def _cells(row: Row) -> list[str]:
             "",
             "",
             "",
-            row.error or "",
+            " ".join([row.error or "", *row.notes]),
         ]
     return [
         row.student,
@@ -48,7 +48,7 @@ def _cells(row: Row) -> list[str]:
         f"{report.p_value:.2g}",
         report.key or "",
         str(row.words),
-        str(row.marked_words),
+        "" if row.marked_words is None else str(row.marked_words),
         " ".join([*report.explanation, *row.notes]),
     ]
 

@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -13,10 +14,6 @@ from wiremark.documents import Document, File, read_documents
 
 State = Literal["reading", "checking", "done", "cancelled", "failed"]
 RUNNING = ("reading", "checking")
-
-
-class _CancelledError(Exception):
-    pass
 
 
 class Job:
@@ -36,14 +33,14 @@ class Job:
     def run(self, files: list[File], detector: Detector, assignment: str) -> None:
         """`files` is emptied once read, to free its memory."""
         try:
-            self.check = ClassCheck(self._read(files), detector, assignment)
+            self.check = ClassCheck(self._read(files), detector, assignment, self._cancelled)
             self.changes += range(len(self.check.rows))
             self.state = "checking"
             for row in self.check:
                 self.changes.append(row.number)
                 self._stop_if_cancelled()
             self.state = "done"
-        except _CancelledError:
+        except CancelledError:
             self._end("cancelled")
 
     def cancel(self) -> None:
@@ -66,7 +63,7 @@ class Job:
 
     def _stop_if_cancelled(self) -> None:
         if self._cancelled.is_set():
-            raise _CancelledError
+            raise CancelledError
 
     def _end(self, state: State) -> None:
         if self.check:

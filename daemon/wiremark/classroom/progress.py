@@ -23,9 +23,10 @@ class ClassRow:
     p_value: float | None
     key: str | None
     words: int
-    marked_words: int
+    marked_words: int | None  # null for a mark that was found, but cannot be placed
     left_out_words: int
     in_finding: bool
+    file_notes: list[str]  # about what was in the file, and was not checked
 
     @classmethod
     def of(cls, row: Row) -> "ClassRow":
@@ -44,6 +45,7 @@ class ClassRow:
             marked_words=row.marked_words,
             left_out_words=row.words_in(row.left_out.ranges),
             in_finding=row.finding is not None,
+            file_notes=list(row.file_notes),
         )
 
 
@@ -56,6 +58,7 @@ class ClassProgress:
     rows: list[ClassRow]  # only those that changed
     changes: int  # ask with this as `since` to get the next ones
     odds: list[str]
+    untried: list[str]  # which keys could not be tried, and why
     caveats: list[str]
     # These two come with the last reply.
     finding: ClassFinding | None
@@ -74,6 +77,7 @@ class ClassProgress:
             rows=[ClassRow.of(row) for row in job.rows_changed(since, changes)],
             changes=changes,
             odds=check.odds if check else [],
+            untried=check.untried if check else [],
             caveats=check.caveats if check else [],
             finding=check.finding if check and has_ended else None,
             set_aside=check.roll.set_aside if check and has_ended else [],
@@ -84,7 +88,7 @@ class ClassProgress:
 class ClassEssay:
     text: str
     report: Report | None
-    notes: list[str]
+    notes: list[str]  # what the class adds to the explanation
     report_name: str
 
 

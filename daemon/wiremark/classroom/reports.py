@@ -11,6 +11,7 @@ from wiremark.classroom import signed
 from wiremark.classroom.checking import ClassCheck
 from wiremark.classroom.gradebook import gradebook
 from wiremark.classroom.results import Row
+from wiremark.detect.method import METHOD
 from wiremark.detect.report import Report
 from wiremark.keys.signer import own_signer
 
@@ -44,8 +45,9 @@ def student_report(check: ClassCheck, student: str) -> bytes:
         student=student,
         time=check.began,
         detector=_version(),
+        method=METHOD,
         prompt=check.assignment,
-        checks=[_check_record(row, row.report) for row in rows if row.report],
+        checks=[_check_record(check, row, row.report) for row in rows if row.report],
     )
     page = _template().render(
         record=record, rows=rows, odds=check.odds, signer=own_signer(), text_hash=signed.text_hash
@@ -53,17 +55,28 @@ def student_report(check: ClassCheck, student: str) -> bytes:
     return signed.sealed(page.encode())
 
 
-def _check_record(row: Row, report: Report) -> signed.CheckRecord:
+def _check_record(check: ClassCheck, row: Row, report: Report) -> signed.CheckRecord:
+    fingerprints = {key.name: key.fingerprint for key in reversed(check.keys)}
+    untried = [
+        signed.UntriedKey(name=key.name, fingerprint=fingerprints[key.name], reason=key.reason)
+        for key in report.not_checked
+        if key.kind == "key"
+    ]
     return signed.CheckRecord(
         source=row.source,
         text_sha256=signed.text_hash(row.text),
         left_out=report.left_out,
         assistant=report.assistant,
         keys=report.keys,
+        untried=untried,
+        readings=signed.readings(check.keys, report),
+        well_known_untried=signed.well_known_untried(report),
         verdict=report.verdict,
+        headline=report.headline,
         p_value=report.p_value,
         key=report.key,
         spans=report.spans,
+        notes=list(row.file_notes),
     )
 
 

@@ -31,6 +31,7 @@ class Row:
     source: str
     text: str
     error: str | None = None
+    file_notes: tuple[str, ...] = ()  # about what was in the file, and was not checked
     report: Report | None = None
     is_final: bool = False
     left_out: LeftOut = field(default_factory=lambda: LeftOut([], []))
@@ -46,14 +47,20 @@ class Row:
         return len(self.text.split())
 
     @property
-    def marked_words(self) -> int:
-        """Only a firm verdict has marked words to count."""
+    def marked_words(self) -> int | None:
+        """Only a firm verdict has marked words. None if the mark cannot be placed."""
         if not self.report or self.report.verdict != "found":
             return 0
+        if not self.report.spans:
+            return None
         return sum(len(text.split()) for text, kind in self.stretches() if kind == "marked")
 
     @property
     def notes(self) -> list[str]:
+        return [*self.file_notes, *self.class_notes]
+
+    @property
+    def class_notes(self) -> list[str]:
         """What the class adds to the report's own explanation."""
         assigned, shared = self.left_out.from_assignment, self.left_out.shared
         notes = wording.left_out(self.words_in(assigned), self.words_in(shared))
@@ -77,7 +84,7 @@ class Row:
     def to_dict(self) -> dict[str, Any]:
         identity = {"student": self.student, "source": self.source}
         if not self.report:
-            return identity | {"error": self.error}
+            return identity | {"error": self.error, "notes": self.notes}
         finding = self.finding and {
             "key": self.finding.report.key,
             "p_value": self.finding.report.p_value,

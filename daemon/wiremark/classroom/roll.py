@@ -19,6 +19,7 @@ class Submission:
     source: str
     text: str
     error: str | None
+    notes: tuple[str, ...] = ()  # about what was in the file, and was not checked
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +62,9 @@ def call_roll(documents: Iterable[Document]) -> Roll:
     owned += zip(guess_owners(unowned), unowned, strict=True)
 
     names = _distinct_names([owner for owner, _ in owned])
-    submissions = [Submission(names[owner], d.source, d.text, d.error) for owner, d in owned]
+    submissions = [
+        Submission(names[owner], d.source, d.text, d.error, d.notes) for owner, d in owned
+    ]
     return Roll(sorted(submissions, key=lambda s: (s.student.casefold(), s.source)), set_aside)
 
 

@@ -5,20 +5,33 @@ The seal signs every byte before it, so the page that people read is what was si
 
 import base64
 import hashlib
+import json
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from wiremark.detect.report import KeyResult, Span, Verdict
+from wiremark.classroom import report_page
+from wiremark.detect.report import KeyResult, Report, Span, Verdict
+from wiremark.detect.trials import tokenizer_names
 from wiremark.errors import InputError
 from wiremark.keys import signer
+from wiremark.keys.key import Key
 
 MAX_REPORT_BYTES = 200_000_000
 
 _RECORD = re.compile(rb'<script type="application/json" id="record">([^<]*)</script>')
 _SEAL_OPENS, _SEAL_CLOSES = b"<!-- wiremark seal ", b" -->\n"
+
+
+class UntriedKey(BaseModel, frozen=True):
+    """One of the signer's keys that could not be tried. Version 1 recorded only its name."""
+
+    name: str
+    fingerprint: str | None
+    reason: str
 
 
 class CheckRecord(BaseModel, frozen=True):
@@ -29,19 +42,39 @@ class CheckRecord(BaseModel, frozen=True):
     left_out: list[tuple[int, int]]
     assistant: str | None
     keys: list[KeyResult]
+    untried: list[UntriedKey]
+    # The next two vary between computers that hold the same keys. Version 1 lacks them.
+    readings: dict[str, int] = {}  # by fingerprint: the vocabularies and devices paid for
+    well_known_untried: list[str] = []
     verdict: Verdict
+    headline: str  # with the warning of a forgery, which the verdict alone does not give
     p_value: float
     key: str | None
     spans: list[Span]
+    notes: list[str]  # about what was in the file, and was not checked
 
 
 class ReportRecord(BaseModel, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     student: str
     time: datetime
     detector: str  # wiremark's version
+    method: int  # see detect/method.py
     prompt: str | None
     checks: list[CheckRecord]
+
+
+def readings(keys: Iterable[Key], report: Report) -> dict[str, int]:
+    tried = {key.fingerprint for key in report.keys}
+    return {
+        key.fingerprint: len(key.marks) * len(tokenizer_names(key))
+        for key in keys
+        if key.origin != "well_known" and key.fingerprint in tried
+    }
+
+
+def well_known_untried(report: Report) -> list[str]:
+    return [each.name for each in report.not_checked if each.kind == "well_known"]
 
 
 def text_hash(text: str) -> str:
@@ -66,11 +99,17 @@ def unseal(content: bytes) -> tuple[ReportRecord, signer.Signer]:
         seal = None
     if not seal or opens + rest != _seal_line(seal) or not seal.fits("report", page):
         raise InputError("This report has been changed since it was signed. Ask for the original.")
-    record = _RECORD.search(page)
     try:
-        return ReportRecord.model_validate_json(record[1] if record else b""), seal.signer
-    except ValidationError:
+        return _record_in(page), seal.signer
+    except (ValueError, LookupError, TypeError):
         raise InputError("This report is from a newer wiremark. Upgrade, and try again.") from None
+
+
+def _record_in(page: bytes) -> ReportRecord:
+    fields = json.loads(_RECORD.findall(page)[0])
+    if fields["version"] == 1:
+        fields = report_page.completed(fields, page.decode())
+    return ReportRecord.model_validate(fields)
 
 
 def _seal_line(seal: signer.Seal) -> bytes:

@@ -55,7 +55,3 @@ def also_handed_in(others: int) -> str:
         f"The marked text is also in the work of {counted(others, 'other student')}, so it may "
         "have a common source."
     )
-
-
-def untried(key: str, reason: str) -> str:
-    return f"The key “{key}” could not be tried, so these results say nothing about it. {reason}"

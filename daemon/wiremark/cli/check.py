@@ -41,14 +41,17 @@ def check(
             report = detector.check(document.text, prompt)
         except InputError as error:
             failed = True
-            print(f"wiremark: {source}: not checked. {error}", file=sys.stderr)
+            print(f"wiremark: {source}: not checked. {error}", *document.notes, file=sys.stderr)
             if as_json:
-                print_json({"source": source, "error": str(error)})
+                print_json({"source": source, "error": str(error), "notes": document.notes})
         else:
+            failed |= report.verdict == "could_not_check"
             if as_json:
-                print_json({"source": source, **report.to_dict()})
+                print_json({"source": source, **report.to_dict(), "notes": document.notes})
             else:
                 print(describe(report) if source == "-" else f"{source}: {describe(report)}")
+                for note in document.notes:
+                    print(f"  {note}")
     raise typer.Exit(2 if failed else 0)
 
 

@@ -51,7 +51,8 @@ def check_class(
     print(_summary(check), file=sys.stderr if as_json else sys.stdout)
     if out:
         _save(check, out)
-    raise typer.Exit(0 if any(row.report for row in check.rows) else 2)
+    verdicts = {row.report.verdict for row in check.rows if row.report}
+    raise typer.Exit(2 if not verdicts or "could_not_check" in verdicts else 0)
 
 
 def _read_assignment(path: Path) -> str:
@@ -61,24 +62,29 @@ def _read_assignment(path: Path) -> str:
     for document in documents:
         if document.error:
             raise InputError(f"The assignment {document.source} cannot be read. {document.error}")
+        for note in document.notes:
+            print(f"The assignment {document.source}: {note}", file=sys.stderr)
     return "\n\n".join(document.text for document in documents)
 
 
 def _line(row: "Row") -> str:
-    details = [row.error] if row.error else row.notes
+    details = [row.error, *row.notes] if row.error else row.notes
     if row.report and row.report.key:
         details = [*row.report.explanation, *details]
     return "\n    ".join([f"{row.headline:<23} {row.student}  [{row.source}]", *details])
 
 
 def _summary(check: "ClassCheck") -> str:
+    from wiremark.documents import printable
+
     lines = [f"Set aside: {file.source}. {file.reason}" for file in check.roll.set_aside]
     if finding := check.finding:
         lines += ["", f"{finding.headline}. {finding.explanation}", describe(finding.report)]
-        lines += [f"  “{finding.text[s.start : s.end][:200]}…”" for s in finding.report.spans]
+        passages = (finding.text[span.start : span.end] for span in finding.report.spans)
+        lines += [f"  “{printable(' '.join(passage[:200].split()))}…”" for passage in passages]
     tally = Counter(row.headline for row in check.rows)
     lines += ["", "; ".join(f"{headline}: {count}" for headline, count in tally.most_common())]
-    return "\n".join([*lines, *check.odds, *check.caveats])
+    return "\n".join([*lines, *check.untried, *check.odds, *check.caveats])
 
 
 def _save(check: "ClassCheck", folder: Path) -> None:

@@ -46,4 +46,5 @@ def scan(
             on_progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     print(f"{result.summary()}\nThe verdicts are in {out}.", file=sys.stderr)
-    raise typer.Exit(2 if result.tally["error"] == result.tally.total() else 0)
+    all_errors = result.tally["error"] == result.tally.total()
+    raise typer.Exit(2 if all_errors or result.tally["could_not_check"] else 0)

@@ -1,5 +1,7 @@
 """wiremark verify"""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +12,8 @@ from wiremark.errors import InputError
 
 if TYPE_CHECKING:
     from wiremark.classroom.appeal import Redone
-    from wiremark.classroom.signed import ReportRecord
+    from wiremark.classroom.signed import CheckRecord, ReportRecord
+    from wiremark.detect.report import Report
 
 app = new_app()
 
@@ -19,6 +22,10 @@ _STANDINGS = {
     "known": "They also issued a key that you hold.",
     "new": "Anyone can choose any name, so compare the fingerprint with the one they gave you.",
 }
+_UNEXPLAINED = (
+    "  NOTHING EXPLAINS THIS: the method, the text and the keys are the same, so the result should "
+    "be too. Do not rely on the report until its signer has accounted for the difference."
+)
 
 
 @app.command()
@@ -32,43 +39,85 @@ def verify(
 ) -> None:
     """Check that a report is unchanged, and name its signer. No detection key is needed."""
     from wiremark.classroom import signed
+    from wiremark.detect.method import changes_since
+    from wiremark.documents import printable
     from wiremark.keys.sharing import standing
 
     if not report.is_file() or report.stat().st_size > signed.MAX_REPORT_BYTES:
         raise InputError(f"{report} is not a report. Give one of the saved .html files.")
-    record, signer = signed.unseal(report.read_bytes())
-    redone = _redo(record, essay) if essay else []
+    record, signer = signed.unseal(content := report.read_bytes())
+    redone = _redo(record, content, essay) if essay else []
     if as_json:
         who = {"name": signer.name, "fingerprint": signer.fingerprint, "standing": standing(signer)}
-        again = [
-            {"source": r.recorded.source, "agrees": r.agrees, **r.report.to_dict()} for r in redone
-        ]
-        print_json({"signer": who, **record.model_dump(mode="json"), "redone": again})
+        since = {"method_changes": changes_since(record.method)}
+        again = {"redone": [_as_json(check) for check in redone]}
+        print_json({"signer": who, **record.model_dump(mode="json"), **since, **again})
     else:
         print(f"Unchanged since it was signed by {signer.name} ({signer.fingerprint}).")
-        print(_STANDINGS[standing(signer)], *_describe(record, redone), sep="\n")
+        print(_STANDINGS[standing(signer)])
+        lines = [*_recorded(record), *chain(*map(_again, redone)), *_since(record, bool(redone))]
+        print(*map(printable, lines), sep="\n")  # The words are someone else's.
     raise typer.Exit(0 if all(check.agrees for check in redone) else 1)
 
 
-def _redo(record: "ReportRecord", essay: Path) -> "list[Redone]":
+def _redo(record: "ReportRecord", content: bytes, essay: Path) -> "list[Redone]":
     from wiremark.classroom.appeal import redo
+    from wiremark.classroom.report_page import shown_texts
     from wiremark.documents import files_at, read_documents
     from wiremark.keys.store import checking_keys
 
-    return redo(record, read_documents(files_at(essay)), checking_keys())
+    shown = shown_texts(content.decode(errors="replace"))
+    return redo(record, read_documents(files_at(essay)), checking_keys(), shown)
 
 
-def _describe(record: "ReportRecord", redone: "list[Redone]") -> list[str]:
-    from wiremark.detect.wording import HEADLINES
-    from wiremark.documents import printable
+def _as_json(check: "Redone") -> dict[str, object]:
+    return {
+        "source": check.recorded.source,
+        "agrees": check.agrees,
+        "changes": check.changes,
+        "causes": check.causes,
+        **check.report.to_dict(),
+        "notes": check.notes,
+    }
 
-    lines = [f"For {record.student}, {record.time:%Y-%m-%d %H:%M} UTC, wiremark {record.detector}:"]
-    lines += [f"  {c.source}: {HEADLINES[c.verdict]} (p = {c.p_value:.2g})" for c in record.checks]
-    for check in redone:
-        outcome = "the same verdict" if check.agrees else "A DIFFERENT VERDICT"
-        lines.append(f"Redone, with {outcome}:")
-        result = f"{check.report.headline} (p = {check.report.p_value:.2g})"
-        lines.append(f"  {check.recorded.source}: {result}")
-        if check.missing_keys:
-            lines.append(f"  Keys tried then, but not held here: {', '.join(check.missing_keys)}.")
-    return [printable(line) for line in lines]  # the words are someone else's
+
+def _recorded(record: "ReportRecord") -> Iterator[str]:
+    from wiremark.detect.report import NotChecked
+    from wiremark.detect.wording import not_checked
+
+    yield f"For {record.student}, {record.time:%Y-%m-%d %H:%M} UTC, wiremark {record.detector}:"
+    for check in record.checks:
+        yield f"  {check.source}: {_result(check)}"
+        for key in check.untried:
+            yield f"    {not_checked(NotChecked(key.name, key.reason, 'key'))}".rstrip()
+        yield from (f"    {note}" for note in check.notes)
+
+
+def _again(check: "Redone") -> Iterator[str]:
+    is_same = check.report.verdict == check.recorded.verdict
+    yield f"Redone, with {'the same verdict' if is_same else 'A DIFFERENT VERDICT'}:"
+    yield f"  {check.recorded.source}: {_result(check.report)}"
+    yield from (f"    {line}" for line in (*check.notes, *check.changes))
+    if check.unexplained:
+        yield _UNEXPLAINED
+    elif check.changes:
+        yield "  That is no sign of tampering, since the check was not made in the same way:"
+        yield from (f"    {cause}" for cause in check.causes)
+
+
+def _result(result: "CheckRecord | Report") -> str:
+    if result.verdict == "could_not_check":
+        return result.headline
+    key = f", key “{result.key}”" if result.key else ""
+    return f"{result.headline} (p = {result.p_value:.2g}{key})"
+
+
+def _since(record: "ReportRecord", was_redone: bool) -> Iterator[str]:
+    from wiremark.detect.method import METHOD, changes_since
+
+    if record.method > METHOD:
+        yield "The report was made by a newer method than this wiremark has. Upgrade to redo it."
+    elif record.method < METHOD:
+        advice = "Rely on the redone result" if was_redone else "Add --essay FILE to redo the check"
+        yield f"wiremark's method has been corrected since this report. {advice}. What changed:"
+        yield from (f"  - {change}" for change in changes_since(record.method))

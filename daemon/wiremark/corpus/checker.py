@@ -11,6 +11,7 @@ from wiremark.corpus.pieces import Piece, Row
 from wiremark.detect.check import refuse_unusable
 from wiremark.detect.detector import Detector
 from wiremark.detect.screen import plainly_unmarked
+from wiremark.detect.undone import untried_sentences
 from wiremark.detect.verdict import Judgement
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
@@ -27,6 +28,7 @@ class Checked:
     lines: bytes
     tally: Counter[str]  # rows by verdict, or under "error"
     first_error: str | None
+    untried: list[str]  # why the rows that are `could_not_check` are so
     end: int
     next_row: int
 
@@ -34,9 +36,15 @@ class Checked:
 class Checker:
     def __init__(self, keys: Sequence[Key], assistant: str | None, field: str) -> None:
         self._detector = Detector(keys, assistant)
-        self._screens, self._field = assistant is None, field
+        self._assistant, self._field = assistant, field
+        self._untried: list[str] = []
 
     def check(self, piece: Piece) -> Checked:
+        if self._assistant:
+            from wiremark.models.model import load_model
+
+            # A check would go on by keys alone, and a row has no room to say so.
+            load_model(self._assistant)
         results: list[Result] = []
         waiting: list[tuple[Result, str]] = []
         characters = 0
@@ -56,7 +64,8 @@ class Checker:
         lines = b"".join(orjson.dumps(result) + b"\n" for result in results)
         tally = Counter(str(result.get("verdict", "error")) for result in results)
         errors = (f"Row {r['row']}: {r['error']}" for r in results if "error" in r)
-        return Checked(lines, tally, next(errors, None), piece.end, piece.first_row + piece.count)
+        next_row = piece.first_row + piece.count
+        return Checked(lines, tally, next(errors, None), self._untried, piece.end, next_row)
 
     def _text(self, row: Row, result: Result) -> str:
         """Also notes the row's own id in `result`."""
@@ -71,6 +80,13 @@ class Checker:
 
     def _judge(self, waiting: list[tuple[Result, str]]) -> None:
         texts = [text for _, text in waiting]
-        plain = plainly_unmarked(self._detector.keys, texts) if self._screens else repeat(False)
+        plain = repeat(False) if self._assistant else plainly_unmarked(self._detector.keys, texts)
         for (result, text), is_plain in zip(waiting, plain, strict=False):
             result |= _PLAIN if is_plain else self._detector.judge(text)._asdict()
+            if result["verdict"] == "could_not_check" and not self._untried:
+                self._untried = untried_keys(self._detector.keys, text)
+
+
+def untried_keys(keys: Sequence[Key], text: str) -> list[str]:
+    """Which keys cannot be tried on `text`, and why."""
+    return untried_sentences(Detector(keys, None, use_record=False).check(text))

@@ -14,12 +14,15 @@ from filelock import Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from wiremark import home
-from wiremark.corpus.checker import Checker
+from wiremark.corpus.checker import Checked, Checker, untried_keys
 from wiremark.corpus.pieces import open_corpus
 from wiremark.corpus.workers import local_workers, ray_workers
+from wiremark.detect.method import METHOD
 from wiremark.detect.report import FOUND, WEAK
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
+
+_PROBE = "Any sentence will show whether a key can be tried. This one is as good as another."
 
 
 class Job(BaseModel):
@@ -33,23 +36,47 @@ class Job(BaseModel):
 
 
 class Progress(BaseModel):
-    version: Literal[1] = 1
+    """The defaults are what a version 1 file, which lacks the later fields, stands for."""
+
+    version: Literal[1, 2] = 2
     job: Job
+    method: int = 1
+    rows_by_another_method: int = 0
     position: int = 0
     next_row: int = 1
     written_bytes: int = 0
     first_error: str | None = None
     tally: Counter[str] = Field(default_factory=Counter)
+    untried: list[str] = Field(default_factory=list)
+    # Where to go back to, once the keys that could not be tried can be.
+    before_untried: "Progress | None" = None
+
+    def add(self, checked: Checked) -> None:
+        if checked.tally["could_not_check"] and not self.before_untried:
+            self.before_untried, self.untried = self.model_copy(deep=True), checked.untried
+        self.first_error = self.first_error or checked.first_error
+        self.position, self.next_row = checked.end, checked.next_row
+        self.written_bytes += len(checked.lines)
+        self.tally += checked.tally
 
     def summary(self) -> str:
         checked = self.tally.total() - self.tally["error"]
         counts = ", ".join(f"{count:,} {name}" for name, count in sorted(self.tally.items()))
-        return (
+        lines = [
             f"{self.tally.total():,} rows: {counts or 'nothing to check'}. Among {checked:,} "
             f"unmarked rows, chance would give at most {checked * FOUND:.2g} found and "
             f"{checked * WEAK:,.2f} weak, on average."
-            + (f"\nThe first error: {self.first_error}" if self.first_error else "")
-        )
+        ]
+        if self.first_error:
+            lines.append(f"The first error: {self.first_error}")
+        if self.before_untried:
+            lines += [*self.untried, "Mend that and run this again, to check those rows."]
+        if self.rows_by_another_method:
+            lines.append(
+                f"Rows 1 to {self.rows_by_another_method:,} were checked by another version of "
+                "wiremark, whose verdicts may differ. To check them again, choose another --out."
+            )
+        return "\n".join(lines)
 
 
 def scan(
@@ -82,6 +109,13 @@ def scan(
     record = out.with_name(f"{out.name}.progress")
     with _alone(out):
         progress = _resumed(job, out, record)
+        if progress.before_untried and not untried_keys(keys, _PROBE):
+            progress = progress.before_untried
+        if progress.method != METHOD:
+            progress.rows_by_another_method = progress.next_row - 1
+        progress.version, progress.method = 2, METHOD
+        # Saved before the verdicts are cut back to it, so that a crash leaves the two in step.
+        _save(progress, record)
         source = open_corpus(corpus, field, progress.position, progress.next_row)
         with pool as team, out.open("ab") as file:
             file.truncate(progress.written_bytes)
@@ -90,16 +124,17 @@ def scan(
                     raise InputError(
                         f"None of the first rows can be checked. {checked.first_error}"
                     )
-                progress.first_error = progress.first_error or checked.first_error
                 file.write(checked.lines)
                 file.flush()
                 os.fsync(file.fileno())
-                progress.position, progress.next_row = checked.end, checked.next_row
-                progress.written_bytes += len(checked.lines)
-                progress.tally += checked.tally
-                home.write_atomically(record, progress.model_dump_json().encode())
+                progress.add(checked)
+                _save(progress, record)
                 on_progress(progress.position, source.size)
     return progress
+
+
+def _save(progress: Progress, record: Path) -> None:
+    home.write_atomically(record, progress.model_dump_json().encode())
 
 
 @contextmanager
@@ -116,11 +151,10 @@ def _resumed(job: Job, out: Path, record: Path) -> Progress:
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}. Make it, or choose another --out.")
     if not out.exists() or not out.stat().st_size:
-        home.write_atomically(record, Progress(job=job).model_dump_json().encode())
+        return Progress(job=job, method=METHOD)
     with suppress(FileNotFoundError, ValidationError):
         progress = Progress.model_validate_json(record.read_bytes())
-        written = out.stat().st_size if out.exists() else 0
-        if progress.job == job and progress.written_bytes <= written:
+        if progress.job == job and progress.written_bytes <= out.stat().st_size:
             return progress
     raise InputError(
         f"{out} exists, and is not from a scan of this corpus with these keys and options. "

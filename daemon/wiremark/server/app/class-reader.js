@@ -61,7 +61,7 @@ export class Reader {
       this.#reportName = essay.report_name;
       byId("essay").replaceChildren(...renderEssay(row, essay));
       const page = byId("essay").querySelector(".page");
-      const first = page?.querySelector(".paint-passage, .paint-for, .paint-against");
+      const first = page?.querySelector("mark:not(.paint-left-out)");
       if (page && first) page.scrollTop = distance(page, first) - page.clientHeight / 3;
     });
   }
@@ -99,16 +99,22 @@ export class Reader {
  * @param {ClassEssay} essay
  */
 function renderEssay(row, { text, report, notes }) {
-  if (!report) return [renderProblem(row.error ?? "", row.headline)];
+  if (!report) return [renderProblem([row.error, ...row.file_notes].join(" "), row.headline)];
   const marked = renderMarkedText(text, report);
   const page = el("div", { className: "page", tabIndex: 0, role: "region" }, marked);
   page.ariaLabel = "The text, with its marks";
   const onPassage = (/** @type {number} */ start) => scrollToOffset(marked, start);
   // The class's own note says more about what was left out than the verdict's would.
-  const verdict = renderVerdict({ ...report, left_out: [] }, { text, onPassage });
+  const verdict = renderVerdict(
+    { ...report, left_out: [] },
+    { text, notes: row.file_notes, onPassage },
+  );
   verdict.querySelector(".figures")?.before(...notes.map((note) => renderNote(note)));
   const box = el("input", { type: "checkbox" });
-  const colours = [el("label", { className: "row" }, box, "Colour each word"), renderLegend()];
+  const colours = [
+    el("label", { className: "row" }, box, "Colour each word"),
+    renderLegend(report),
+  ];
   return [page, el("aside", {}, verdict, ...(report.spans.length > 0 ? colours : []))];
 }
 

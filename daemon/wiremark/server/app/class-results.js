@@ -17,7 +17,8 @@ const POLL_MILLISECONDS = 200;
 export async function followClass(path, signal) {
   const table = new Table((row) => reader.open(row));
   const reader = new Reader(path, table, signal);
-  for (const id of ["title", "problem", "caveats", "finding"]) byId(id).replaceChildren();
+  for (const id of ["title", "problem", "untried", "caveats", "finding"])
+    byId(id).replaceChildren();
   showControls(null, false);
   wireButtons(path);
   byId("title").focus();
@@ -33,6 +34,7 @@ export async function followClass(path, signal) {
       reader.update(progress.rows, !running);
       showControls(running, table.rows.length > 0);
       showProgress(progress, table.rows);
+      showUntried(progress);
       showCaveats(progress, table.rows);
       if (!running) return showEnding(progress, table);
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
@@ -87,6 +89,15 @@ function showProgress({ files_read }, rows) {
       ? `Reading: ${counted(files_read, "file")} so far.`
       : `Checked ${finished} of ${rows.length}.`;
   byId("doing").textContent = `${doing} You can close this tab and come back.`;
+}
+
+/** @param {ClassProgress} progress */
+function showUntried({ untried }) {
+  // Each is an alert, which a screen reader would announce again if it were drawn again.
+  const unseen = untried.filter((sentence) => !byId("untried").textContent.includes(sentence));
+  byId("untried").append(
+    ...unseen.map((text) => renderProblem(text, "These results are incomplete")),
+  );
 }
 
 /**

@@ -6,7 +6,15 @@ import { renderBadge } from "/shared/verdict.js";
 import { byId } from "./app.js";
 
 /** From what most needs the teacher to what least does. */
-const KINDS = /** @type {const} */ (["found", "problem", "weak", "too_short", "none", "waiting"]);
+const KINDS = /** @type {const} */ ([
+  "found",
+  "could_not_check",
+  "problem",
+  "weak",
+  "too_short",
+  "none",
+  "waiting",
+]);
 const inWords = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /**
@@ -15,7 +23,7 @@ const inWords = new Intl.Collator(undefined, { numeric: true }).compare;
  */
 const kindOf = (row) => (row.is_final ? (row.verdict ?? "problem") : "waiting");
 /** @param {ClassRow} row */
-const markedShare = (row) => (row.is_final ? row.marked_words / (row.words || 1) : 0);
+const markedShare = (row) => (row.is_final ? (row.marked_words ?? 0) / (row.words || 1) : 0);
 /** @param {ClassRow} row */
 const fileOf = (row) => row.source.slice(row.source.lastIndexOf("/") + 1);
 
@@ -127,6 +135,7 @@ function renderLine(row, open) {
     row.error,
     row.key && `Key “${row.key}”.`,
     row.in_finding && "Has the marked text that many share.",
+    ...row.file_notes,
   ]
     .filter(Boolean)
     .join(" ");
@@ -136,14 +145,16 @@ function renderLine(row, open) {
     { onclick: open },
     el("td", {}, name),
     el("td", {}, result, row.is_final && remark && el("small", {}, remark)),
-    el("td", {}, kind === "found" && renderShare(markedShare(row))),
+    el("td", {}, kind === "found" && renderShare(row)),
     el("td", {}, !row.error && row.words.toLocaleString("en"), leftOut && el("small", {}, leftOut)),
     el("td", { title: row.source }, el("small", {}, fileOf(row))),
   );
 }
 
-/** @param {number} share */
-function renderShare(share) {
+/** @param {ClassRow} row */
+function renderShare(row) {
+  if (row.marked_words === null) return el("small", {}, "Cannot be placed");
+  const share = markedShare(row);
   const bar = el("span", { className: "share" });
   bar.style.setProperty("--share", `${100 * share}%`);
   return el("span", { className: "row" }, bar, `${Math.max(Math.round(100 * share), 1)}%`);

@@ -2,7 +2,7 @@
 
 /** @import { Classes, ClassKey, ClassSummary } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
-import { renderWaiting } from "/shared/verdict.js";
+import { renderProblem, renderWaiting } from "/shared/verdict.js";
 import { attempt, byId, client, onFiles } from "./app.js";
 import { followClass } from "./class-results.js";
 
@@ -62,7 +62,8 @@ async function showPlace({ resume }) {
 
 /** @param {ClassKey[]} keys */
 function showKeys(keys) {
-  const { imported = [], own = [], well_known = [] } = Object.groupBy(keys, (key) => key.origin);
+  const usable = keys.filter((key) => !key.problem);
+  const { imported = [], own = [], well_known = [] } = Object.groupBy(usable, (key) => key.origin);
   /** @type {(name: string, about: string) => HTMLElement} */
   const item = (name, about) => el("li", {}, el("strong", {}, name), " ", el("small", {}, about));
   const items = [
@@ -78,7 +79,13 @@ function showKeys(keys) {
     );
   }
   byId("keys").replaceChildren(...items);
-  byId("no-school-key").hidden = imported.length > 0 || own.some((key) => key.engine);
+  byId("no-school-key").hidden = keys.some(
+    (key) => key.origin === "imported" || (key.origin === "own" && key.engine),
+  );
+  const problems = keys.flatMap((key) => key.problem ?? []);
+  byId("unusable").replaceChildren(
+    ...problems.map((problem) => renderProblem(problem, "A key cannot be tried")),
+  );
 }
 
 /** @param {ClassSummary} summary */

@@ -22,7 +22,8 @@ from wiremark.detect.wording import UNREADABLE_MARKS
 from wiremark.documents import File, limits, printable
 from wiremark.errors import InputError
 from wiremark.keys import store
-from wiremark.keys.key import Origin
+from wiremark.keys.key import Key, Origin
+from wiremark.keys.unlocking import UnusableKey
 from wiremark.server import guards, work
 from wiremark.server.bodies import json_reply
 
@@ -40,6 +41,12 @@ class ClassKey:
     engine: str | None
     issuer: str | None
     added: datetime
+    problem: str | None  # why it cannot be opened
+
+    @classmethod
+    def of(cls, key: Key) -> "ClassKey":
+        problem = key.problem if isinstance(key, UnusableKey) else None
+        return cls(key.name, key.origin, key.engine, key.issuer, key.added, problem)
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +64,7 @@ async def overview(_: web.Request) -> web.Response:
     keys = await work.quick(store.checking_keys)
     return json_reply(
         Classes(
-            [ClassKey(key.name, key.origin, key.engine, key.issuer, key.added) for key in keys],
+            [ClassKey.of(key) for key in keys],
             UNREADABLE_MARKS,
             [_summary(job) for job in reversed(_jobs.values())],
         )
@@ -102,7 +109,7 @@ async def forget(request: web.Request) -> web.Response:
 async def essay(request: web.Request) -> web.Response:
     check, row = _row(request, _job(request).check)
     name = reports.report_names(check)[row.student]
-    return await work.quick(json_reply, ClassEssay(row.text, row.report, row.notes, name))
+    return await work.quick(json_reply, ClassEssay(row.text, row.report, row.class_notes, name))
 
 
 @routes.get(r"/v1/classes/{id}/rows/{number:\d{1,9}}/report")

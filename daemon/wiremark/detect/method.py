@@ -1,0 +1,24 @@
+"""The version of the method by which a file becomes a verdict.
+
+Signed reports and scans record it. Under one method, the same file and keys give the same result,
+so a difference is a warning. Between methods, a difference may only be a correction. A release
+that changes any result must therefore add an entry here, which `tests/released` enforces.
+"""
+
+# What each method does differently from the one before it.
+_CHANGES = {
+    2: [
+        "Only text that a reader can see is read from a file, and more of that text is read.",
+        "The odds under other engines' keys are no longer overstated, above all in long texts.",
+        "Fewer tokens count in scripts where a token is less than a word, such as Korean or Greek.",
+        "More of what comes from the assignment, or is shared by the class, is left out.",
+        "Only firmly marked passages are highlighted.",
+        "If a key could not be tried and no other matches, the result is “Could not check”.",
+    ],
+}
+
+METHOD = max(_CHANGES)
+
+
+def changes_since(method: int) -> list[str]:
+    return [change for later, changes in _CHANGES.items() if later > method for change in changes]

@@ -1,0 +1,101 @@
+"""`verify --essay` tells a result that ought to be the same from one that need not be."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.classroom.commands import wiremark
+from tests.released.frozen import FOLDER, old_draft
+from wiremark.classroom import signed
+from wiremark.detect.method import METHOD
+from wiremark.detect.wording import FORGED
+from wiremark.keys import store
+
+KEY, DRAFT = old_draft("gumbel")
+ESSAYS = FOLDER / "essays"
+
+
+@pytest.fixture
+def report_on(empty_home, tmp_path):
+    store.add(KEY)
+
+    def report_on(name):
+        wiremark("class", ESSAYS / f"{name}.txt", "--key", "mine", "--keys-only", "--out", tmp_path)
+        return tmp_path / f"Report for {name}.html"
+
+    return report_on
+
+
+def signed_again(report, method=METHOD, **changes):
+    """As a signer could do, who wanted the record to say something else."""
+    page = report.read_bytes().rpartition(b"<!--")[0]
+    written = page.partition(b'id="record">')[2].partition(b"</script>")[0]
+    record = json.loads(written) | {"method": method}
+    record["checks"][0] |= changes
+    report.write_bytes(signed.sealed(page.replace(written, json.dumps(record).encode())))
+    return report
+
+
+def test_a_report_of_today_is_redone_exactly_with_its_warning(report_on):
+    done = wiremark("verify", report_on("forgery"), "--essay", ESSAYS / "forgery.txt")
+    assert (done.status, done.out.count(FORGED)) == (0, 2)
+    assert done.out.splitlines()[-2] == "Redone, with the same verdict:"
+
+
+@pytest.mark.parametrize(
+    ("name", "claim"),
+    [
+        ("none", {"verdict": "found", "headline": "Watermark found", "key": "mine"}),
+        ("forgery", {"headline": "Watermark found"}),
+        ("found", {"p_value": 1e-7}),
+        ("found", {"spans": [{"start": 0, "end": 50, "key": "mine", "p_value": 1e-9}]}),
+    ],
+)
+def test_a_different_result_under_the_same_method_stands_out(report_on, name, claim):
+    report = signed_again(report_on(name), **claim)
+    done = wiremark("verify", report, "--essay", ESSAYS / f"{name}.txt")
+    assert (done.status, "NOTHING EXPLAINS THIS" in done.out) == (1, True)
+
+
+def test_a_highlight_that_an_earlier_method_gave_is_said_to_have_changed(report_on):
+    whole = {"start": 0, "end": 1577, "key": "mine", "p_value": 1e-40}
+    report = signed_again(report_on("between"), METHOD - 1, spans=[whole])
+    done = wiremark("verify", report, "--essay", ESSAYS / "between.txt")
+    assert (done.status, "no sign of tampering" in done.out) == (0, True)
+    assert "Highlighted then: characters 1 to 1,577. Now: characters" in done.out
+
+
+def test_a_report_by_a_newer_method_asks_for_an_upgrade(report_on):
+    done = wiremark("verify", signed_again(report_on("found"), METHOD + 1))
+    assert (done.status, "Upgrade" in done.out) == (0, True)
+
+
+def test_under_the_same_method_an_edited_file_is_refused(report_on, tmp_path):
+    (essay := tmp_path / "found.txt").write_text(DRAFT[:-40], encoding="utf-8")
+    assert wiremark("verify", report_on("found"), "--essay", essay).status == 2
+
+
+def test_the_shared_part_of_a_key_cannot_repeat_a_warning_and_says_so(report_on):
+    report = report_on("forgery")
+    store.remove("mine")
+    store.add(replace(KEY.public(), name="theirs", origin="imported"))
+    done = wiremark("verify", report, "--essay", ESSAYS / "forgery.txt")
+    assert (done.status, "cannot tell a forgery" in done.out) == (0, True)
+    assert "The key that matched" not in done.out
+
+
+def test_a_key_that_reads_another_vocabulary_since_accounts_for_a_difference(report_on):
+    report = signed_again(report_on("found"), p_value=1e-7)
+    store.merge("mine", KEY.following("distilbert/distilgpt2"))
+    done = wiremark("verify", report, "--essay", ESSAYS / "found.txt")
+    assert (done.status, "in 1 way then, and in 2 now" in done.out) == (0, True)
+
+
+def test_a_key_that_cannot_be_tried_here_is_no_different_verdict(report_on, empty_home):
+    report = report_on("found")
+    store.remove("mine")
+    store.add(replace(KEY, tokenizers=(str(empty_home),)))
+    done = wiremark("verify", report, "--essay", ESSAYS / "found.txt")
+    assert (done.status, done.out) == (2, "")
+    assert "cannot be redone here" in done.err
