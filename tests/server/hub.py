@@ -1,9 +1,16 @@
 """A stand-in for the model hub on loopback, which serves the small model's real files."""
 
+import datetime
 import hashlib
+import ipaddress
+import ssl
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support import MODEL
 from wiremark.models import hub, library
@@ -14,26 +21,58 @@ _DEFAULT_TOKENIZER = f"/{MODEL}/resolve/main/tokenizer.json"
 
 
 class Hub(ThreadingHTTPServer):
-    """It refuses connections until `come_online`. While `stalls`, weights stop half-way."""
+    """It refuses connections until `come_online`. While `stalls`, weights stop half-way.
 
-    def __init__(self):
+    Given a path for its `certificate`, it speaks HTTPS. `refusal`, a status and its headers, is the
+    answer to every request while it is set.
+    """
+
+    def __init__(self, certificate=None):
         library.install(MODEL)
         self.files = hub.fetch(MODEL, "model.safetensors").parent
         super().__init__(("127.0.0.1", 0), _Handler, bind_and_activate=False)
         self.server_bind()
         self.stalls, self.stalled = False, threading.Event()
-        self.environment = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}",
-            "no_proxy": "127.0.0.1",
-        }
+        self.refusal, self.asked = None, []
+        self._tls = certificate and _self_signed(certificate)
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        self.environment = {"HF_ENDPOINT": self.url, "no_proxy": "127.0.0.1"}
+
+    def get_request(self):
+        connection, client = super().get_request()
+        return self._tls.wrap_socket(
+            connection, server_side=True
+        ) if self._tls else connection, client
 
     def come_online(self):
         self.server_activate()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
+def _self_signed(path):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=Example filter")
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+    loopback = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    certificate = builder.add_extension(loopback, critical=False).sign(key, hashes.SHA256())
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+    path.write_bytes(private + certificate.public_bytes(pem))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return context
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
+        self.server.asked.append(self.path)
+        if self.server.refusal:
+            status, headers = self.server.refusal
+            self.send_response(status)
+            for header in {"Content-Length": 0, **headers}.items():
+                self.send_header(*header)
+            return self.end_headers()
         path = self.server.files / self.path.rpartition("/")[2]
         offered = self.path.startswith(f"/{WRITER}/") or self.path == _DEFAULT_TOKENIZER
         found = offered and path.is_file()

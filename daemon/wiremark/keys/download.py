@@ -1,53 +1,64 @@
 """Fetching a key file from an HTTPS address that the user gives."""
 
-import http.client
-import ssl
 import time
-from urllib import error, request
+from contextlib import closing
+
+import httpx2
 
 from wiremark.errors import InputError, UnavailableError
+from wiremark.models import connection
 
-_SECONDS = 20
+_SECONDS_OF_SILENCE = 20
+_SECONDS_IN_ALL = 300
+_MOST_REDIRECTIONS = 10
+# A compressed reply could unpack to any size.
+_HEADERS = {"User-Agent": "wiremark", "Accept-Encoding": "identity"}
 
 
 def download(address: str, limit: int) -> bytes:
     """At most one byte over `limit`. A redirection to anything but HTTPS is refused."""
-    opener = request.OpenerDirector()
-    for handler in (
-        request.ProxyHandler(),
-        _OnlyHttps(),
-        request.HTTPSHandler(context=ssl.create_default_context()),
-        request.HTTPRedirectHandler(),
-        request.HTTPErrorProcessor(),
-        request.HTTPDefaultErrorHandler(),
-    ):
-        opener.add_handler(handler)
-    opener.addheaders = [("User-Agent", "wiremark")]
-    deadline, content = time.monotonic() + _SECONDS, b""
     try:
-        with opener.open(address, timeout=_SECONDS) as response:
-            while more := response.read1(limit + 1 - len(content)):
-                content += more
-                if time.monotonic() > deadline:
-                    raise TimeoutError("it took too long")
+        with httpx2.Client(headers=_HEADERS, timeout=_SECONDS_OF_SILENCE) as client:
+            request = client.build_request("GET", address)
+            for _ in range(_MOST_REDIRECTIONS):
+                _require_https(request.url)
+                with closing(client.send(request, stream=True)) as response:
+                    if response.next_request is None:
+                        return _body(response, limit)
+                    request = response.next_request
     except InputError:
         raise
-    except error.HTTPError as refusal:
-        raise InputError(f"The server answered {refusal.code}. Check the address.") from None
-    except (ValueError, http.client.InvalidURL):
-        raise InputError("That is not a web address. Give one that starts with https://.") from None
-    except (OSError, http.client.HTTPException) as failure:
-        cause = failure.reason if isinstance(failure, error.URLError) else type(failure).__name__
-        raise UnavailableError(
-            f"The key file could not be fetched ({cause}). Check the address and the network."
-        ) from None
-    return content
+    except (httpx2.InvalidURL, UnicodeError):
+        raise _not_an_address() from None
+    # A proxy setting that httpx2 cannot use is a ValueError or, for SOCKS, an ImportError.
+    except (httpx2.HTTPError, OSError, ValueError, ImportError) as error:
+        cause = connection.explain(error, address)
+        raise UnavailableError(f"The key file could not be fetched. {cause}") from error
+    raise InputError("That address redirects without end. Check it.")
 
 
-class _OnlyHttps(request.BaseHandler):
-    def default_open(self, asked: request.Request) -> None:
-        if asked.type != "https":
-            raise InputError(
-                "Keys are fetched over HTTPS only, since others could be changed on the way. Give "
-                "an https:// address, or save the file and import that."
-            )
+def _body(response: httpx2.Response, limit: int) -> bytes:
+    if response.status_code in (404, 410):
+        raise InputError(f"The server answered {response.status_code}. Check the address.")
+    deadline, content = time.monotonic() + _SECONDS_IN_ALL, bytearray()
+    for chunk in response.raise_for_status().iter_raw():
+        content += chunk
+        if len(content) > limit:
+            break
+        if time.monotonic() > deadline:
+            raise UnavailableError("The key file comes too slowly. Save it, and import that.")
+    return bytes(content[: limit + 1])
+
+
+def _require_https(url: httpx2.URL) -> None:
+    if not url.host:
+        raise _not_an_address()
+    if url.scheme != "https":
+        raise InputError(
+            "Keys are fetched over HTTPS only, since others could be changed on the way. Give "
+            "an https:// address, or save the file and import that."
+        )
+
+
+def _not_an_address() -> InputError:
+    return InputError("That is not a web address. Give one that starts with https://.")

@@ -12,7 +12,7 @@ from wiremark.errors import UnavailableError
 from wiremark.marks.arrays import Floats
 from wiremark.models import hub
 from wiremark.models.progress import OnProgress, silently
-from wiremark.models.providers import ort
+from wiremark.models.providers import runtime
 from wiremark.models.tokenizer import Tokenizer, load_tokenizer
 
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -35,7 +35,7 @@ def embed(texts: Sequence[str]) -> Floats:
     """
     # Activations are rounded to one scale a run, so in a batch each text would sway the others.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = list(pool.map(partial(_embed_one, _session(), load_tokenizer(EMBEDDER)), texts))
+        rows = list(pool.map(partial(_embed_one, *_loaded()), texts))
     return np.array(rows, np.float64).reshape(-1, DIMENSIONS)
 
 
@@ -57,8 +57,18 @@ def _embed_one(session: Any, tokenizer: Tokenizer, text: str) -> Floats:
 
 
 @cache
-def _session() -> Any:
-    options = ort.SessionOptions()
+def _loaded() -> tuple[Any, Tokenizer]:
+    options = runtime().SessionOptions()
     # A run is too small to share out, so each core takes whole texts.
     options.intra_op_num_threads = 1
-    return ort.InferenceSession(hub.fetch(EMBEDDER, _GRAPH), options, ["CPUExecutionProvider"])
+    graph = hub.fetch(EMBEDDER, _GRAPH)
+    try:
+        tokenizer = load_tokenizer(EMBEDDER)
+        return runtime().InferenceSession(graph, options, ["CPUExecutionProvider"]), tokenizer
+    except UnavailableError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        raise UnavailableError(
+            f"The sentence embedder is damaged. Run `hf cache rm model/{EMBEDDER}`, then "
+            "`wiremark models add embedder`."
+        ) from error

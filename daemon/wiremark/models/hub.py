@@ -1,4 +1,4 @@
-"""Files of a model, from a folder or the Hugging Face hub. Nothing else uses the network."""
+"""Files of a model, from a folder or the Hugging Face hub."""
 
 import os
 from pathlib import Path
@@ -49,15 +49,36 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
         missing = isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404
         if missing and not isinstance(error, errors.RepositoryNotFoundError):
             return None
-        raise UnavailableError(
-            f"Could not download {name} of {model}. Check the name, the network and the disk's "
-            "free space; a gated model needs `hf auth login`. A folder of its files works too."
-        ) from error
+        raise UnavailableError(f"Could not download {name} of {model}. {_why(error)}") from error
     # The hub never resumes or deletes what a killed download left, which may be gigabytes.
     repository = path.parents[len(Path(name).parts) + 1]
     for leftover in repository.glob(f"blobs/{known.etag}*.incomplete"):
         leftover.unlink(missing_ok=True)
     return path
+
+
+def _why(error: Exception) -> str:
+    from huggingface_hub import constants, errors
+
+    from wiremark.models import connection
+
+    for cause in connection.chain_of(error):
+        match cause:
+            case errors.OfflineModeIsEnabled():
+                return "HF_HUB_OFFLINE forbids using the network. Unset it."
+            case errors.GatedRepoError():
+                return "The model is gated. Accept its terms on the hub, and run `hf auth login`."
+            case errors.RepositoryNotFoundError():
+                return (
+                    "The hub has no public model of that name, and there is no such folder. Check "
+                    "the name. A private model needs `hf auth login`."
+                )
+            case errors.FileMetadataError():
+                return (
+                    "Something other than the hub answered, such as this network's filter or its "
+                    f"sign-in page. Sign in, or ask to have {constants.ENDPOINT} allowed."
+                )
+    return connection.explain(error, constants.ENDPOINT)
 
 
 def _reporter(on_progress: OnProgress) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -10,11 +11,13 @@ from pydantic import BaseModel, ValidationError
 
 from wiremark import home
 from wiremark.errors import InputError
+from wiremark.models import hub
 from wiremark.models.architecture import Architecture
 from wiremark.models.progress import OnProgress, silently
 
 MANIFEST = "model.json"
 WEIGHTS = "weights.bin"
+TOKENIZER = "tokenizer.json"
 
 
 class Manifest(BaseModel, frozen=True):
@@ -59,11 +62,26 @@ def manifest(model: str) -> Manifest | None:
 
 def install(model: str, on_progress: OnProgress = silently) -> Manifest:
     """Download and export the model, if that is still to be done."""
-    if found := manifest(model):
-        return found
-    from wiremark.models.export import export
+    if not (found := manifest(model)):
+        from wiremark.models.export import export
 
-    return export(full_name(model), on_progress)
+        found = export(full_name(model), on_progress)
+    _copy_tokenizer(found.model)
+    return found
+
+
+def local_tokenizer(model: str) -> Path | None:
+    """The model's tokenizer, if it is on this computer."""
+    copy = folder(model) / TOKENIZER
+    return copy if copy.exists() else hub.local_file(model, TOKENIZER)
+
+
+def _copy_tokenizer(model: str) -> None:
+    """Other programs clear and update the hub's cache, which an installed model must outlive."""
+    copy = folder(model) / TOKENIZER
+    if not Path(model).is_dir() and (source := local_tokenizer(model)) and source != copy:
+        with suppress(OSError):  # a cache that cannot be written to still serves
+            home.write_atomically(copy, source.read_bytes())
 
 
 def installed() -> list[Manifest]:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wiremark.errors import InputError
+from wiremark.errors import InputError, UnavailableError
 from wiremark.marks.arrays import Ints
 from wiremark.models import library
 from wiremark.models.batcher import Batcher
@@ -20,7 +20,7 @@ from wiremark.models.network import CHUNK, Cache, Logits, Network
 from wiremark.models.placement import SETTING, place, setting
 from wiremark.models.predictions import Predictions, summarise
 from wiremark.models.progress import OnProgress, silently
-from wiremark.models.providers import CPU
+from wiremark.models.providers import CPU, runtime
 from wiremark.models.tokenizer import load_tokenizer
 
 # A long text is scored in windows, so that time grows in line with its length.
@@ -97,10 +97,31 @@ _loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 def load_model(model: str, on_progress: OnProgress = silently) -> Model:
     """A hub model or a folder, first downloaded and exported if need be. It prints nothing."""
     name = library.full_name(model)
+    # A fault in either of these is not the model's, and should show before a long download.
+    runtime()
+    setting()
     with _loading[name]:
         if (loaded := _loaded.get(name)) is None or loaded.manifest.stamp != library.stamp(name):
-            loaded = _loaded[name] = Model(library.install(name, on_progress))
+            loaded = _loaded[name] = _opened(library.install(name, on_progress))
         return loaded
+
+
+def _opened(manifest: Manifest) -> Model:
+    try:
+        model = Model(manifest)
+        # Damaged weights load without complaint, and show only in what the model computes.
+        if not np.isfinite(Cache(model.network).read([0])).all():
+            raise ArithmeticError("its answers are not numbers")
+    except UnavailableError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise UnavailableError(
+            f"{manifest.model} is installed but cannot be loaded, so its files may be damaged "
+            f"({cause}). Run `wiremark models remove {manifest.model}`, then "
+            f"`wiremark models add {manifest.model}`."
+        ) from error
+    return model
 
 
 def is_ready(model: str) -> bool:
@@ -110,6 +131,7 @@ def is_ready(model: str) -> bool:
 
 def describe_provider() -> str:
     """Which processor runs models and why, as found with the smallest model that is ready."""
+    runtime()
     ready = [found.model for found in library.installed() if is_ready(found.model)]
     if not ready:
         return "No model is ready yet. CUDA, WebGPU and the CPU will be tried, in that order."

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,23 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # The CPU's tiled attention is slower than its plain one, both in a step and in a chunk.
 os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
 
-import onnxruntime as ort
-from onnxruntime.datasets import get_example
 
-__all__ = ["CPU", "CUDA", "WEBGPU", "Provider", "ort"]
-
-ort.set_default_logger_severity(4)  # its failures reach us as exceptions
+@cache
+def runtime() -> Any:
+    """ONNX Runtime. It is imported late, since a check by keys alone works without it."""
+    try:
+        import onnxruntime
+    except (ImportError, OSError) as error:
+        fix = (
+            "Install Microsoft's Visual C++ Redistributable, which it needs."
+            if sys.platform == "win32"
+            else "Install wiremark again."
+        )
+        raise UnavailableError(
+            f"ONNX Runtime, which runs the models, cannot be loaded ({error}). {fix}"
+        ) from error
+    onnxruntime.set_default_logger_severity(4)  # its failures reach us as exceptions
+    return onnxruntime
 
 
 class Provider:
@@ -39,20 +51,22 @@ class Provider:
         """Raise an UnavailableError, with the reason, unless this computer has the processor."""
 
     def session(self, folder: Path) -> Any:
-        options = ort.SessionOptions()
+        options = runtime().SessionOptions()
         # The graph is written with its operators already fused.
-        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.graph_optimization_level = runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
         # Long enough to bridge two operators, and too short to starve other programs.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
         with self.exclusive:
             return self._open(folder / f"{self.precision}.onnx", options)
 
     def _open(self, path: Path, options: Any) -> Any:
-        return ort.InferenceSession(path, options, ["CPUExecutionProvider"], enable_fallback=0)
+        return runtime().InferenceSession(
+            path, options, ["CPUExecutionProvider"], enable_fallback=0
+        )
 
     def upload(self, array: NDArray[Any]) -> Any:
         """The array as a value in this processor's memory."""
-        return ort.OrtValue.ortvalue_from_numpy(array)
+        return runtime().OrtValue.ortvalue_from_numpy(array)
 
     def download(self, value: Any, array: NDArray[Any]) -> None:
         """Bring an uploaded array up to date. On the CPU the two share their memory."""
@@ -68,19 +82,20 @@ class Cuda(Provider):
             ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
         except OSError:
             raise UnavailableError("there is no NVIDIA driver") from None
-        if self._PROVIDER not in ort.get_available_providers():
+        if self._PROVIDER not in runtime().get_available_providers():
             raise UnavailableError("this ONNX Runtime was built without it")
         with redirect_stdout(io.StringIO()):  # it prints each library that it cannot find
-            ort.preload_dlls()
+            runtime().preload_dlls()
         # Without its libraries CUDA is listed all the same, and a session quietly uses the CPU.
-        if self._PROVIDER not in self._open(get_example("sigmoid.onnx"), None).get_providers():
+        example = import_module("onnxruntime.datasets").get_example("sigmoid.onnx")
+        if self._PROVIDER not in self._open(example, None).get_providers():
             raise UnavailableError("it does not start (wiremark's cuda extra has its libraries)")
 
     def _open(self, path: Path, options: Any) -> Any:
-        return ort.InferenceSession(path, options, [self._PROVIDER], enable_fallback=0)
+        return runtime().InferenceSession(path, options, [self._PROVIDER], enable_fallback=0)
 
     def upload(self, array: NDArray[Any]) -> Any:
-        return ort.OrtValue.ortvalue_from_numpy(array, "cuda", 0)
+        return runtime().OrtValue.ortvalue_from_numpy(array, "cuda", 0)
 
     def download(self, value: Any, array: NDArray[Any]) -> None:
         array[...] = value.numpy()
@@ -98,18 +113,18 @@ class WebGpu(Provider):
 
     def _open(self, path: Path, options: Any) -> Any:
         options.add_provider_for_devices([_webgpu_device()], {})
-        return ort.InferenceSession(path, options, enable_fallback=0)
+        return runtime().InferenceSession(path, options, enable_fallback=0)
 
     def upload(self, array: NDArray[Any]) -> Any:
-        memory = _webgpu_device().memory_info(ort.OrtDeviceMemoryType.DEFAULT)
-        value = ort.OrtValue.ortvalue_from_shape_and_type(
+        memory = _webgpu_device().memory_info(runtime().OrtDeviceMemoryType.DEFAULT)
+        value = runtime().OrtValue.ortvalue_from_shape_and_type(
             array.shape, array.dtype, memory_info=memory
         )
-        ort.copy_tensors([super().upload(array)], [value])
+        runtime().copy_tensors([super().upload(array)], [value])
         return value
 
     def download(self, value: Any, array: NDArray[Any]) -> None:
-        ort.copy_tensors([value], [super().upload(array)])
+        runtime().copy_tensors([value], [super().upload(array)])
 
 
 @cache
@@ -119,8 +134,10 @@ def _webgpu_device() -> Any:
         import onnxruntime_ep_webgpu as plugin
     except ImportError:
         return "its plugin is not installed"
-    ort.register_execution_provider_library("webgpu", plugin.get_library_path())
-    devices = (device for device in ort.get_ep_devices() if device.ep_name == plugin.get_ep_name())
+    runtime().register_execution_provider_library("webgpu", plugin.get_library_path())
+    devices = (
+        device for device in runtime().get_ep_devices() if device.ep_name == plugin.get_ep_name()
+    )
     return next(devices, "it finds no GPU")
 
 

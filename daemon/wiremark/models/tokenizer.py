@@ -15,7 +15,7 @@ import tokenizers
 
 from wiremark.errors import InputError
 from wiremark.marks.arrays import Ints
-from wiremark.models import hub
+from wiremark.models import hub, library
 
 DEFAULT_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -29,18 +29,19 @@ _loading = threading.Lock()
 class Tokenizer:
     """Encodes without adding special tokens, padding or truncation."""
 
-    def __init__(self, path: Path, byte_level: bool) -> None:
-        self._byte_level = byte_level
-        library: Any = tokenizers.Tokenizer.from_file(str(path))
-        self._compiled = hasattr(library, "compile")  # from tokenizers 1.0
+    def __init__(self, content: bytes, sha256: str) -> None:
+        self.sha256 = sha256  # of the whole file, where `digest` covers only the vocabulary
+        self._byte_level = b'"ByteLevel"' in content
+        parsed: Any = tokenizers.Tokenizer.from_str(content.decode())
+        self._compiled = hasattr(parsed, "compile")  # from tokenizers 1.0
         if self._compiled:
-            library.padding = library.truncation = None
-            library = library.compile()
+            parsed.padding = parsed.truncation = None
+            parsed = parsed.compile()
         else:
-            library.no_padding()
-            library.no_truncation()
-        self._library, self._switching = library, threading.Lock()
-        self.size: int = library.get_vocab_size()
+            parsed.no_padding()
+            parsed.no_truncation()
+        self._library, self._switching = parsed, threading.Lock()
+        self.size: int = parsed.get_vocab_size()
 
     def encode(self, text: str) -> Ints:
         """The ids of a user's text, in which `<|im_end|>` is ordinary characters."""
@@ -116,30 +117,42 @@ def code_points_before(data: bytes) -> Ints:
 def load_tokenizer(model: str, *, download: bool = True) -> Tokenizer:
     """The tokenizer of a hub model or a folder. Models with the same tokenizer share one."""
     if model not in _by_model:
-        path = (hub.fetch if download else hub.local_file)(model, "tokenizer.json")
-        if path is None:
-            raise hub.not_downloaded(model)
-        with _loading:
-            _by_model[model] = _read(path)
+        path = tokenizer_file(model, download=download)
+        _by_model[model] = parse_tokenizer(path.read_bytes(), str(path))
     return _by_model[model]
 
 
+def tokenizer_file(model: str, *, download: bool = True) -> Path:
+    if path := library.local_tokenizer(model):
+        return path
+    if Path(model).is_absolute() and not Path(model).is_dir():
+        raise InputError(f"The folder {model} is missing. Put it back, with its tokenizer.json.")
+    if not download:
+        raise hub.not_downloaded(model)
+    return hub.fetch(model, library.TOKENIZER)
+
+
 _by_model: dict[str, Tokenizer] = {}
-_by_content: dict[bytes, Tokenizer] = {}
+_by_content: dict[str, Tokenizer] = {}
 
 
-def _read(path: Path) -> Tokenizer:
-    content = path.read_bytes()
-    digest = hashlib.sha256(content).digest()
-    if digest not in _by_content:
-        try:
-            _by_content[digest] = Tokenizer(path, b'"ByteLevel"' in content)
-        except Exception as error:  # the library raises nothing narrower
-            raise InputError(
-                f"{path} is not a usable tokenizer ({error}). Fetch it again."
-            ) from error
-        return_freed_memory()
-    return _by_content[digest]
+def parse_tokenizer(content: bytes, source: str) -> Tokenizer:
+    """From the content of a tokenizer.json. `source` names it in an error."""
+    sha256 = hashlib.sha256(content).hexdigest()
+    with _loading:
+        if sha256 not in _by_content:
+            try:
+                _by_content[sha256] = Tokenizer(content, sha256)
+            except Exception as error:  # the library raises nothing narrower
+                raise InputError(
+                    f"{source} is not a usable tokenizer ({error!r:.200}). Fetch it again."
+                ) from error
+            return_freed_memory()
+    return _by_content[sha256]
+
+
+def already_parsed(sha256: str) -> Tokenizer | None:
+    return _by_content.get(sha256)
 
 
 def return_freed_memory() -> None:
