@@ -1,3 +1,6 @@
+import base64
+import gzip
+import hashlib
 import json
 import random
 from contextlib import suppress
@@ -8,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
-from wiremark.keys import key_file, signer
+from wiremark.keys import key_file, pinning, sharing, signer, store
 from wiremark.schemes import SCHEMES
 
 PARTIAL = {
@@ -52,14 +55,47 @@ def test_an_engines_key_travels_whole():
     key = Key.from_engine("school", "transformers", {"hashing_key": 991}, MODEL)
     file = key_file.read(key_file.write(key))
     assert (file.holds, file.key.fingerprint) == ("whole key", key.fingerprint)
+    assert file.key.alternatives == key.alternatives != ()
 
 
-def test_every_changed_character_is_refused():
-    content = key_file.write(Key.new("mine"))
+def test_every_changed_character_is_refused_or_changes_nothing(small_model):
+    content = key_file.write(Key.new("mine", tokenizer=small_model("small")))
+    ((sha256, copy),) = key_file.read(content).tokenizers.items()
     for place, byte in enumerate(content):
         for changed in {byte ^ 1, byte ^ 32} if byte > 32 else ():
-            with pytest.raises(InputError):
-                key_file.read(content[:place] + bytes([changed]) + content[place + 1 :])
+            with suppress(InputError):
+                file = key_file.read(content[:place] + bytes([changed]) + content[place + 1 :])
+                # Only gzip's own header and padding are free to change.
+                assert place > content.rindex(sha256.encode()) + len(sha256)
+                assert gzip.decompress(file.tokenizers[sha256]) == gzip.decompress(copy)
+
+
+def carrying(content, tokenizer):
+    """The same key file with another tokenizer, honestly pinned and signed."""
+    sha256 = hashlib.sha256(tokenizer).hexdigest()
+    file = json.loads(signed_anew(content, pins={MODEL: sha256}))
+    copy = base64.b64encode(gzip.compress(tokenizer, 1)).decode()
+    return json.dumps(file | {"tokenizers": {sha256: copy}}).encode()
+
+
+def test_a_tokenizer_is_not_unpacked_beyond_the_limit():
+    content = key_file.write(Key.new("mine"))
+    key_file.read(carrying(content, b" " * pinning.MAX_TOKENIZER_BYTES))
+    with pytest.raises(InputError):
+        key_file.read(carrying(content, b" " * (pinning.MAX_TOKENIZER_BYTES + 1)))
+
+
+@pytest.mark.parametrize(
+    "tokenizer",
+    [b"", b"\xff", b"{}", b'{"model": {"type": "BPE", "vocab": {"a": 40000000}, "merges": []}}'],
+    ids=len,
+)
+def test_a_file_that_carries_no_usable_tokenizer_is_not_imported(tokenizer, move_to):
+    file = key_file.read(carrying(key_file.write(Key.new("mine")), tokenizer))
+    move_to("teacher")
+    with pytest.raises(InputError, match="not a usable tokenizer"):
+        sharing.accept(file)
+    assert store.records() == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -85,6 +121,10 @@ def test_a_reports_signature_is_no_key_files():
         {"settings": {"context": 10**9}},
         {"settings": {"\x1b[2J": 1}},
         {"name": "../mine"},
+        {"pins": {}},
+        {"pins": {MODEL: "0" * 64}},
+        {"models": [MODEL, "example/unpinned"]},
+        {"alternatives": [{"context": 2}]},
         *({"models": [path]} for path in ("/tmp", "../up", "~", "a/../b", "a/b\n", r"\\host\x")),
         {"\x1b[2J": 1},
     ],
@@ -110,7 +150,7 @@ def test_an_issuers_name_is_plain_text(name):
         b"",
         b"[]",
         b"[" * 60_000,
-        b" " * 70_000,
+        b" " * (key_file.MAX_BYTES + 1),
         b"\xff\xfe\x00",
         b"9" * 9000,
         b'{"format": "\\ud800"}',
@@ -123,13 +163,14 @@ def test_other_files_are_refused(content):
 
 
 def test_a_newer_version_is_named():
-    content = key_file.write(Key.new("mine")).replace(b'"version": 1', b'"version": 2')
+    content = key_file.write(Key.new("mine")).replace(b'"version": 2', b'"version": 3')
     with pytest.raises(InputError, match="Upgrade"):
         key_file.read(content)
 
 
-def test_spliced_files_give_the_key_or_an_explanation():
-    content, rng = key_file.write(key := Key.new("mine")), random.Random(0)
+def test_spliced_files_give_the_key_or_an_explanation(small_model):
+    key = Key.new("mine", tokenizer=small_model("small"))
+    content, rng = key_file.write(key), random.Random(0)
     for _ in range(3000):
         a, b, c = (rng.randrange(len(content)) for _ in range(3))
         with suppress(InputError):
@@ -148,7 +189,8 @@ MATERIAL = (
 CHANGES = st.one_of(
     st.fixed_dictionaries({field: values})
     for field, values in {
-        **dict.fromkeys(["name", "holds", "engine", "models", "unpublished", "retired"], VALUES),
+        **dict.fromkeys(["name", "holds", "engine", "models", "pins", "retired"], VALUES),
+        "alternatives": st.lists(st.dictionaries(FIELDS, VALUES, max_size=2), max_size=2),
         "scheme": st.sampled_from(list(SCHEMES)),
         "settings": st.dictionaries(FIELDS, VALUES, max_size=2),
         "material": MATERIAL.map(bytes.hex),

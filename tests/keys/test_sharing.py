@@ -1,5 +1,4 @@
 import json
-import shutil
 import socket
 from contextlib import closing
 from dataclasses import replace
@@ -9,11 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.browser.site import Reply, Site
-from tests.support import MODEL, drafted, run_cli
+from tests.support import drafted, run_cli
 from wiremark import InputError, Key, UnavailableError
 from wiremark.keys import key_file, sharing, signer, store
 from wiremark.keys.download import download
-from wiremark.models import hub
 
 
 def issue(key, issuer="Example School"):
@@ -87,27 +85,23 @@ def test_a_second_issuer_of_the_same_name_is_pointed_out(move_to):
         sharing.accept(stolen)
 
 
-def test_a_tokenizer_in_a_folder_is_named_by_digest_alone(move_to, tmp_path):
-    for folder, model in {
-        "private": MODEL,
-        "copy": MODEL,
-        "other": "openai-community/gpt2",
-    }.items():
-        (tmp_path / folder).mkdir()
-        shutil.copy(hub.fetch(model, "tokenizer.json"), tmp_path / folder)
-    file = issue(Key.new("school", tokenizer=tmp_path / "private"))
-    assert b"private" not in sharing.export("school")
-    move_to("teacher")
-    for folder in (None, str(tmp_path / "other")):
-        with pytest.raises(InputError, match="tokenizer"):
-            sharing.accept(file, folder=folder)
-    assert sharing.accept(file, folder=str(tmp_path / "copy")).covers(MODEL)
-
-
-def test_an_export_overwrites_no_other_kind_of_file():
+def test_an_export_overwrites_only_an_earlier_file_of_the_same_key(move_to):
+    store.add(ours := Key.new("mine"))
+    first = sharing.save_in(Path(), sharing.export("mine"))
+    store.retire("mine")
+    assert sharing.save_in(Path(), sharing.export("mine")) == first
+    move_to("another")
+    store.add(theirs := Key.new("mine"))
+    assert "mine-2.wiremark-key" in run_cli("keys", "export", "mine").stdout
     (essay := Path("essay.txt")).write_text("Mine.")
-    with pytest.raises(InputError, match="already exists"):
-        sharing.save(b"{}", essay)
+    for taken in (first, essay):
+        with pytest.raises(InputError, match="already exists"):
+            sharing.save(sharing.export("mine"), taken)
+    kept = [key_file.read(path.read_bytes()).key for path in (first, Path("mine-2.wiremark-key"))]
+    assert [(key.fingerprint, key.retired) for key in kept] == [
+        (ours.fingerprint, True),
+        (theirs.fingerprint, False),
+    ]
     assert essay.read_text() == "Mine."
 
 

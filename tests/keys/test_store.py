@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import MODEL, STORY, run_cli
-from wiremark import Drafter, InputError, Key, UnavailableError
+from wiremark import Drafter, InputError, Key
 from wiremark.keys import store, vault
 
 
@@ -64,14 +64,6 @@ def test_a_key_removed_during_a_check_is_simply_left_out(monkeypatch):
 
     monkeypatch.setattr(vault, "get", remove_then_get)
     assert [key.name for key in store.load_all()] == ["first"]
-
-
-def test_a_damaged_record_is_named(empty_home):
-    store.own_key()
-    (path,) = empty_home.glob("keys/*.json")
-    path.write_text("{")
-    with pytest.raises(UnavailableError, match=path.name):
-        store.records()
 
 
 def test_a_retired_key_checks_but_does_not_draft():

@@ -1,6 +1,7 @@
 """The routes behind the Keys page."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,28 @@ def test_the_only_copy_of_a_key_is_not_removed_lightly(daemon):
     assert daemon.ask("/v1/keys/remove", {"name": "only"})[0] == 400
     left = daemon.get("/v1/keys/remove", {"name": "only", "even_if_only_copy": True})
     assert "only" not in [key["name"] for key in left["keys"]]
+
+
+def test_a_damaged_key_is_named_and_the_others_still_work(daemon):
+    daemon.get("/v1/keys/new", {"name": "spoilt"})
+    (path,) = (one for one in daemon.home.glob("keys/*.json") if b"spoilt" in one.read_bytes())
+    os.truncate(path, 100)
+    problems = {key["name"]: key["problem"] for key in daemon.get("/v1/keys")["keys"]}
+    assert [name for name, problem in problems.items() if problem] == ["spoilt"]
+    assert daemon.get("/v1/status")["problems"] == [problems["spoilt"]]
+    daemon.get("/v1/keys/remove", {"name": "spoilt", "even_if_only_copy": True})
+    assert daemon.get("/v1/status")["problems"] == []
+
+
+def test_sharing_keeps_another_keys_file_of_the_same_name(daemon):
+    files = {}
+    for _ in range(2):
+        daemon.get("/v1/keys/new", {"name": "again"})
+        exported = daemon.get("/v1/keys/export", {"name": "again"})
+        files[exported["offer"]["fingerprint"]] = Path(exported["path"])
+        daemon.get("/v1/keys/remove", {"name": "again", "even_if_only_copy": True})
+    kept = [key_file.read(path.read_bytes()).key.fingerprint for path in files.values()]
+    assert kept == list(files)
 
 
 def test_bad_input_is_explained(daemon):

@@ -14,6 +14,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a li
 KeyNames = Annotated[
     list[str] | None, typer.Option("--key", help="Try only this key. Repeat it for several.")
 ]
+# A path or a command in a message must stay whole, so that it can be copied.
+_WRAPPER = textwrap.TextWrapper(88, "  ", "  ", break_long_words=False, break_on_hyphens=False)
 
 
 def new_app() -> typer.Typer:
@@ -37,15 +39,16 @@ def describe(report: "Report") -> str:
             f"  Apart from any watermark, {len(report.oddities):,} places hold hidden characters "
             "or look-alike letters."
         )
-    if report.not_checked:
-        names = [key.name for key in report.not_checked]
-        more = f" and {len(names) - 3} more" if names[3:] else ""
-        blocks.append(_block("", [f"Not checked: {', '.join(names[:3])}{more}. --json says why."]))
+    explained = " ".join(report.explanation)
+    for entry in report.not_checked:
+        # The user did not ask for the well-known keys, so only --json lists a missing one.
+        if entry.kind != "well_known" and entry.reason not in explained:
+            blocks.append(_block("", [f"Not tried: {entry.name}. {entry.reason}"]))
     if report.likeness:
         blocks.append(_block(report.likeness.headline, [report.likeness.explanation]))
     return "\n".join(blocks)
 
 
 def _block(headline: str, sentences: Sequence[str]) -> str:
-    body = textwrap.fill(" ".join(sentences), 88, initial_indent="  ", subsequent_indent="  ")
+    body = _WRAPPER.fill(" ".join(sentences))
     return f"{headline}\n{body}".lstrip("\n")

@@ -13,5 +13,6 @@ def drafting_key(name: str | None, model: str) -> Key:
     if followed is not key:
         # Every vocabulary costs each later check a trial, so refuse a useless model first.
         read_architecture(model, hub.fetch(model, "config.json"))
-        store.update(followed)
-    return followed
+        store.merge(key.name, followed.pinned())
+    # Opening it again pins a tokenizer that was downloaded only now.
+    return store.load(key.name)

@@ -4,7 +4,6 @@ import secrets
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -12,12 +11,14 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wiremark import home
-from wiremark.errors import InputError, UnavailableError
-from wiremark.keys import envelope, signer, store
+from wiremark.errors import InputError, UnavailableError, WiremarkError
+from wiremark.keys import envelope, mending, pinning, signer, store
 from wiremark.keys.key import Key
+from wiremark.keys.record import UNKNOWN, Record, path_of
+from wiremark.keys.unlocking import unlock
 
 SUFFIX = ".wiremark-backup"
-MAX_BYTES = 1 << 24
+MAX_BYTES = 256_000_000
 SHORTEST_PASSPHRASE = 8
 
 
@@ -38,67 +39,125 @@ class _Identity(_Hexadecimal):
 
 class _Contents(_Hexadecimal):
     keys: list[Key]
-    identity: _Identity
+    identity: _Identity | None
+    tokenizers: dict[pinning.Sha256, envelope.Base64] = Field(default_factory=dict)
 
 
-Fate = Literal["restored", "already here", "restored under this name, as its own is taken"]
+@dataclass(frozen=True)
+class Saved:
+    keys: list[str]
+    identity: bool
+    left_out: list[str]  # what could not be saved, and why
 
 
 @dataclass(frozen=True)
 class Restored:
-    keys: dict[str, Fate]  # by their names in this home
+    keys: dict[str, str]  # what became of each, by its name in this home
     identity_kept_out: bool  # this home signs as someone else already
 
 
-def write(path: Path, passphrase: str) -> list[str]:
-    """The names of the keys saved."""
+def write(path: Path, passphrase: str) -> Saved:
+    """Save all that can be opened. One damaged key must not keep the others out of a backup."""
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise InputError(
             f"A passphrase needs at least {SHORTEST_PASSPHRASE} characters. Use a few random words."
         )
     if path.exists():
         raise InputError(f"{path} already exists, and may hold other keys. Choose another name.")
-    keys = store.load_all()
-    identity = _Identity(name=signer.own_signer().name, secret=signer.own_secret())
-    contents = _Contents(keys=keys, identity=identity).model_dump_json().encode()
+    contents, left_out = _gathered()
+    if not contents.keys and not contents.identity:
+        raise UnavailableError(f"Nothing could be saved. {left_out[0]}")
     salt, nonce = secrets.token_bytes(16), secrets.token_bytes(12)
-    ciphertext = _cipher(passphrase, salt).encrypt(nonce, contents, None)
+    ciphertext = _cipher(passphrase, salt).encrypt(nonce, contents.model_dump_json().encode(), None)
     locked = _Locked(salt=salt, nonce=nonce, ciphertext=ciphertext).model_dump(mode="json")
-    home.write_atomically(path, envelope.enclosed("backup", locked))
-    for key in keys:
-        store.note_backed_up(key.name)
-    return [key.name for key in keys]
+    if len(content := envelope.enclosed("backup", locked)) > MAX_BYTES:
+        raise InputError("These keys' tokenizers do not fit in a backup. Remove unused keys.")
+    home.write_atomically(path, content)
+    for key in contents.keys:
+        store.note_backed_up(key.name, key)
+    return Saved([key.name for key in contents.keys], contents.identity is not None, left_out)
+
+
+def _gathered() -> tuple[_Contents, list[str]]:
+    contents, left_out = _Contents(keys=[], identity=None), []
+    for record in store.records():
+        try:
+            contents.keys.append(key := unlock(record).pinned_where_at_hand())
+        except UnavailableError as error:
+            left_out.append(str(error))
+            continue
+        for name, sha256 in key.pins.items():
+            try:
+                contents.tokenizers[sha256] = pinning.compressed(name, sha256)
+            except WiremarkError as error:
+                left_out.append(f"The key {key.name!r} is saved without a tokenizer. {error}")
+    try:
+        contents.identity = _Identity(name=signer.own_signer().name, secret=signer.own_secret())
+    except UnavailableError as error:
+        left_out.append(str(error))
+    return contents, left_out
 
 
 def restore(path: Path, passphrase: str, *, replace_identity: bool = False) -> Restored:
-    """Add what this home lacks, with its original dates. No key here is changed or removed."""
+    """Add what this home lacks, with its original dates, and mend what is damaged."""
     contents = _unlocked(envelope.read_limited(path, MAX_BYTES), passphrase)
-    keys = dict(map(_restore_key, contents.keys))
-    theirs = contents.identity
-    ours = signer.own_signer().public_key if signer.exists() else None
-    kept_out = not replace_identity and ours not in (None, signer.public_key_of(theirs.secret))
-    if not kept_out:
-        signer.adopt(theirs.name, theirs.secret)
-    return Restored(keys, kept_out)
+    names = {sha256: name for key in contents.keys for name, sha256 in key.pins.items()}
+    for sha256, copy in contents.tokenizers.items():
+        pinning.receive(names.get(sha256, UNKNOWN), sha256, copy)
+    fates: dict[str, str] = {}
+    for key in contents.keys:
+        # One mark may be held twice, for two families of models. Each keeps a record of its own.
+        twins = {other.name for other in contents.keys if other.fingerprint == key.fingerprint}
+        name, fate = _restore_key(key, passed_over={*fates, *(twins - {key.name})})
+        store.note_backed_up(name, key)
+        fates[name] = fate
+    theirs, ours = contents.identity, signer.current()
+    if theirs is None:
+        return Restored(fates, identity_kept_out=False)
+    if ours and ours.public_key != signer.public_key_of(theirs.secret) and not replace_identity:
+        return Restored(fates, identity_kept_out=True)
+    signer.adopt(theirs.name, theirs.secret)
+    return Restored(fates, identity_kept_out=False)
 
 
-def _restore_key(key: Key) -> tuple[str, Fate]:
-    for record in store.records():
-        if (record.fingerprint, record.origin) == (key.fingerprint, key.origin):
-            try:
-                store.load(record.name)
-            except UnavailableError:
-                store.mend(record.name, key.secret)
-                return record.name, "restored"
-            return record.name, "already here"
+def _restore_key(key: Key, passed_over: set[str]) -> tuple[str, str]:
+    """The key's name in this home, and what became of it."""
+    records = [record for record in store.records() if record.name not in passed_over]
+    held = {one.name: one for one in records if mending.is_record_of(one, key)}
+    stored = {name: mending.stored_key(record) for name, record in held.items()}
+    sound = [name for name, found in stored.items() if found and found.secret == key.secret]
+    broken = [name for name, found in stored.items() if found is None]
+    if fitting := sorted(sound + broken, key=lambda name: name != key.name):
+        record = held[fitting[0]]
+        name, mended = mending.bring_up_to_date(record, key)
+        if mended:
+            return name, "restored"
+        complete = pinning.includes(record.entries, key.entries)
+        return name, "already here" if complete else "restored the tokenizers that it lacked"
+    if found := stored.get(key.name):
+        displaced = mending.replace_secret(held[key.name], found, key)
+        return key.name, f"restored. Its secret here differed, and is kept as {displaced!r}"
+    return _add_key(key, records)
+
+
+def _add_key(key: Key, records: list[Record]) -> tuple[str, str]:
+    for record in records:
+        # Too little of it is left to be sure that it was this key's record, so it is not deleted.
+        if (
+            record.damage
+            and record.fingerprint in (UNKNOWN, key.fingerprint)
+            and path_of(record.name) == path_of(key.name)
+        ):
+            store.set_aside(record)
+            store.add(key)
+            return key.name, "restored in place of a record that could not be read"
     name = store.add_under_free_name(key).name
-    store.note_backed_up(name)
     return name, "restored" if name == key.name else "restored under this name, as its own is taken"
 
 
 def _unlocked(content: bytes, passphrase: str) -> _Contents:
     try:
-        locked = _Locked.model_validate(envelope.opened(content, "backup", MAX_BYTES))
+        locked = _Locked.model_validate(envelope.opened(content, "backup", MAX_BYTES)[1])
         plain = _cipher(passphrase, locked.salt).decrypt(locked.nonce, locked.ciphertext, None)
         return _Contents.model_validate_json(plain)
     except InvalidTag:

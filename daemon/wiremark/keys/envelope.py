@@ -1,10 +1,25 @@
 """Reading the JSON files that come from outside: key files and backups."""
 
+import base64
 import json
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer, PlainValidator
 
 from wiremark.errors import InputError
+
+
+def _decoded(value: object) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    return base64.b64decode(str(value), validate=True)
+
+
+# Tokenizers are too large to be written in hexadecimal, as other bytes are.
+Base64 = Annotated[
+    bytes, PlainValidator(_decoded), PlainSerializer(lambda raw: base64.b64encode(raw).decode())
+]
 
 
 def read_limited(path: Path, limit: int) -> bytes:
@@ -26,8 +41,8 @@ _IF_AN_ENGINES = (
 )
 
 
-def opened(content: bytes, kind: str, limit: int) -> dict[str, Any]:
-    """The fields of a version 1 file whose format is "wiremark `kind`", without those two."""
+def opened(content: bytes, kind: str, limit: int) -> tuple[int, dict[str, Any]]:
+    """The version and the other fields of a file whose format is "wiremark `kind`"."""
     if len(content) > limit:
         raise InputError(f"This is over {limit:,} bytes, so it is not a wiremark {kind}.")
     try:
@@ -39,11 +54,11 @@ def opened(content: bytes, kind: str, limit: int) -> dict[str, Any]:
         raise InputError(f"This is not a wiremark {kind}, or it is damaged. Get a fresh copy.")
     if (found := str(fields.pop("format", None))) != f"wiremark {kind}":
         raise InputError(f"This is not a wiremark {kind}. {_OPENED_BY.get(found, _IF_AN_ENGINES)}")
-    if json.dumps(fields.pop("version", None)) != "1":
+    if (version := json.dumps(fields.pop("version", None))) not in ("1", "2"):
         raise InputError(f"This {kind} is from another version of wiremark. Upgrade wiremark.")
-    return fields
+    return int(version), fields
 
 
 def enclosed(kind: str, fields: dict[str, Any]) -> bytes:
-    whole = {"format": f"wiremark {kind}", "version": 1, **fields}
+    whole = {"format": f"wiremark {kind}", "version": 2, **fields}
     return json.dumps(whole, indent=2).encode() + b"\n"

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from wiremark import schemes
-from wiremark.errors import InputError
+from wiremark.errors import InputError, WiremarkError
+from wiremark.keys import pinning
 from wiremark.marks.scheme import Scheme
 from wiremark.models.library import full_name
 from wiremark.models.tokenizer import DEFAULT_TOKENIZER, Tokenizer, load_tokenizer
@@ -38,7 +40,11 @@ class Key:
     settings: Mapping[str, Any] = field(hash=False)  # never secret
     secret: bytes = field(repr=False)
     tokenizers: tuple[str, ...]  # one for each family of models that has drafted under this key
+    # The SHA-256 of each tokenizer's file, by its name. A key gets these when it is stored.
+    pins: Mapping[str, str] = field(default_factory=dict, compare=False)
     engine: str | None = None
+    # Other settings that the engine may have run with, where its device or size was not given.
+    alternatives: tuple[Mapping[str, Any], ...] = field(default=(), hash=False)
     origin: Origin = "own"
     issuer: str | None = None  # the name on the key file that it came in
     issuer_key: str | None = None  # the public key that signed that file
@@ -77,28 +83,29 @@ class Key:
         name: str,
         engine: str,
         config: Mapping[str, Any] | str | Path,
-        tokenizer: str | Path = DEFAULT_TOKENIZER,
+        tokenizer: str | Path,
         vocab_size: int | None = None,
-        rng_device: str | None = "cpu",
+        rng_device: str | None = None,
     ) -> "Key":
         """The key of another engine's watermark, held in memory.
 
-        `config` is the engine's own fields, or a file or text with its JSON, YAML or flags. Some
-        formats also depend on the vocabulary size, by default that of the model `tokenizer`, and
-        on whether the engine ran on "cpu" or "cuda".
+        `config` is the engine's own fields, or a file or text with its JSON, YAML or flags, and
+        `tokenizer` is the model that it serves. Some formats also depend on the vocabulary size,
+        and on whether the engine ran on "cpu" or "cuda". For whichever is left out, a check tries
+        the likely values and pays for them.
         """
         from wiremark import engines
         from wiremark.engines.reading import read_fields
-        from wiremark.keys.sizes import usual_size
+        from wiremark.keys.sizes import likely_settings
 
         engine, model = engines.canonical_name(engine), full_name(tokenizer)
         checked = engines.configure(engine, read_fields(engine, config))
-        if checked.sizing and vocab_size is None:
-            vocab_size = usual_size(checked, model)
+        settings, *alternatives = likely_settings(checked, model, vocab_size, rng_device)
         return cls(
             name=name,
             scheme=checked.scheme,
-            settings=checked.settings(vocab_size, rng_device or "cpu"),
+            settings=settings,
+            alternatives=tuple(alternatives),
             secret=checked.to_json().encode(),
             tokenizers=(model,),
             engine=engine,
@@ -111,14 +118,23 @@ class Key:
             return self._format
         return schemes.recipe(self.scheme, self.settings).build(self.secret)
 
-    @property
+    @cached_property
     def marks(self) -> tuple[Scheme, ...]:
         """Every reading that a check must try, and pay for."""
-        return (self.mark,)
+        return self.mark, *(self.engine_config.format(other) for other in self.alternatives)
 
     def vocabulary(self, name: str) -> Tokenizer:
         """The tokenizer for one entry of `tokenizers`."""
-        return load_tokenizer(name)
+        return pinning.load(name, self.pins.get(name))
+
+    @property
+    def entries(self) -> pinning.Entries:
+        return {name: self.pins.get(name) for name in self.tokenizers}
+
+    @property
+    def readings(self) -> Hashable:
+        """Equal for keys that would read every text alike, so that a check needs only one."""
+        return self.fingerprint, tuple(self.entries.items()), json.dumps(self.alternatives)
 
     @cached_property
     def engine_config(self) -> "Config":
@@ -173,16 +189,40 @@ class Key:
 
     def covers(self, model: str) -> bool:
         """Whether this key reads text in `model`'s vocabulary."""
-        digest = load_tokenizer(model).digest
-        return any(load_tokenizer(name).digest == digest for name in self.tokenizers)
+        theirs = load_tokenizer(model)
+        return theirs.sha256 in self.pins.values() or any(
+            self.vocabulary(name).digest == theirs.digest for name in self.tokenizers
+        )
 
     def following(self, model: str) -> "Key":
         """The same key, able to draft with `model` too. It still finds its old drafts."""
-        if self.covers(model):
+        if not self.mark.needs_tokens or self.covers(model):
             return self
         if self.engine:
             raise InputError(
                 f"The key {self.name!r} belongs to the vocabulary of {self.tokenizers[0]}, and "
                 f"{model} has another. Draft with that model, or with another key."
             )
-        return replace(self, tokenizers=(*self.tokenizers, full_name(model)))
+        theirs = {full_name(model): load_tokenizer(model).sha256}
+        return self.with_tokenizers(pinning.merged(self.entries, theirs))
+
+    def with_tokenizers(self, entries: pinning.Entries) -> "Key":
+        pins = {name: sha256 for name, sha256 in entries.items() if sha256}
+        return replace(self, tokenizers=tuple(entries), pins=pins)
+
+    def pinned(self) -> "Key":
+        """The same key, with a copy of each tokenizer in the data folder, downloaded if need be."""
+        pins = {name: pinning.pin(name, sha256, download=True) for name, sha256 in self._to_pin}
+        return replace(self, pins=pins)
+
+    def pinned_where_at_hand(self) -> "Key":
+        """As `pinned`, but passing over any tokenizer that is not on this computer."""
+        pins = dict(self.pins)
+        for name, sha256 in self._to_pin:
+            with suppress(WiremarkError, OSError):
+                pins[name] = pinning.pin(name, sha256, download=False)
+        return replace(self, pins=pins)
+
+    @property
+    def _to_pin(self) -> list[tuple[str, str | None]]:
+        return list(self.entries.items()) if self.mark.needs_tokens else []

@@ -2,20 +2,22 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from wiremark import schemes
 from wiremark.errors import InputError, invalid_fields
-from wiremark.keys import envelope, signer
+from wiremark.keys import envelope, pinning, signer
 from wiremark.keys.key import Key
+from wiremark.keys.pinning import Sha256
 from wiremark.keys.signer import Seal, Signer
-from wiremark.models.tokenizer import load_tokenizer
 
 SUFFIX = ".wiremark-key"
-MAX_BYTES = 1 << 16
+MAX_BYTES = 32_000_000
+_MOST_TOKENIZERS = 16
 
 Holds = Literal["public key", "public network", "shared part", "whole key"]
 
@@ -31,7 +33,8 @@ WHO_CAN_FORGE: dict[Holds, str] = {
 }
 
 # A file may never name a path, since that would have its reader open files of the issuer's choice.
-_HUB_ID = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,95}(/[A-Za-z0-9][A-Za-z0-9_.-]{0,95})?$"
+_HUB_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,95}(/[A-Za-z0-9][A-Za-z0-9_.-]{0,95})?"
+_MODEL = f"^{_HUB_ID}(@[0-9a-f]{{8}})?$"
 _Word = Annotated[str, Field(pattern="^[A-Za-z0-9_.-]{1,40}$")]
 
 
@@ -46,18 +49,28 @@ class _Contents(_Strict):
     scheme: _Word
     engine: _Word | None
     settings: dict[_Word, JsonValue]
-    models: Annotated[list[Annotated[str, Field(pattern=_HUB_ID)]], Field(max_length=16)]
-    # The digests of vocabularies that the issuer has only as folders.
-    unpublished: Annotated[
-        list[Annotated[str, Field(pattern="^[0-9a-f]{64}$")]], Field(max_length=16)
+    models: Annotated[
+        list[Annotated[str, Field(pattern=_MODEL)]], Field(max_length=_MOST_TOKENIZERS)
     ]
     retired: bool
-    material: Annotated[str, Field(pattern="^([0-9a-f]{2})+$")]
+    material: Annotated[str, Field(pattern="^([0-9a-f]{2})+$", max_length=1 << 16)]
+
+
+class _Version1(_Contents):
+    # The digests of vocabularies that the issuer has only as folders.
+    unpublished: Annotated[list[Sha256], Field(max_length=_MOST_TOKENIZERS)]
+
+
+class _Version2(_Contents):
+    pins: dict[str, Sha256]
+    alternatives: Annotated[list[dict[_Word, JsonValue]], Field(max_length=32)]
 
 
 class _File(BaseModel, extra="forbid"):
     key: dict[str, Any]
     seal: Seal
+    # These are outside the signature, which covers their digests.
+    tokenizers: dict[Sha256, envelope.Base64] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,7 +80,8 @@ class KeyFile:
     key: Key
     issuer: Signer
     holds: Holds
-    unpublished: list[str]
+    tokenizers: dict[str, bytes] = field(repr=False)  # compressed, by their SHA-256
+    unpublished: list[str]  # only in version 1, which carried no tokenizers
 
 
 def holds(key: Key) -> Holds:
@@ -84,53 +98,87 @@ def holds(key: Key) -> Holds:
 
 
 def write(key: Key) -> bytes:
-    """The public part of `key`, signed by this home."""
-    models = [name for name in key.tokenizers if re.match(_HUB_ID, name)]
-    folders = [name for name in key.tokenizers if name not in models and key.mark.needs_tokens]
-    contents = _Contents(
+    """The public part of `key` and its tokenizers, signed by this home."""
+    public = key.public().pinned()
+    pins = {_public_name(name, sha256): sha256 for name, sha256 in public.pins.items()}
+    if len(pins) > _MOST_TOKENIZERS:
+        raise _too_many_tokenizers(key)
+    contents = _Version2(
         name=key.name,
         fingerprint=key.fingerprint,
         holds=holds(key),
         scheme=key.scheme,
         engine=key.engine,
         settings=dict(key.settings),
-        models=models,
-        unpublished=[load_tokenizer(folder).digest for folder in folders],
+        alternatives=[dict(settings) for settings in key.alternatives],
+        models=list(pins) or [name for name in key.tokenizers if re.match(_MODEL, name)],
+        pins=pins,
         retired=key.retired,
-        material=key.public().secret.hex(),
+        material=public.secret.hex(),
     ).model_dump()
-    seal = signer.seal("key file", _canonical(contents))
-    return envelope.enclosed("key file", {"key": contents, "seal": seal.model_dump()})
+    file = _File(
+        key=contents,
+        seal=signer.seal("key file", _canonical(contents)),
+        tokenizers={
+            sha256: pinning.compressed(name, sha256) for name, sha256 in public.pins.items()
+        },
+    )
+    if len(content := envelope.enclosed("key file", file.model_dump())) > MAX_BYTES:
+        raise _too_many_tokenizers(key)
+    return content
 
 
 def read(content: bytes) -> KeyFile:
+    version, fields = envelope.opened(content, "key file", MAX_BYTES)
     try:
-        file = _File.model_validate(envelope.opened(content, "key file", MAX_BYTES))
+        file = _File.model_validate(fields)
         if not file.seal.fits("key file", _canonical(file.key)):
-            raise InputError(
-                "This key file was changed after its issuer signed it. Get a fresh copy."
-            )
-        contents = _Contents.model_validate(file.key)
+            raise _changed()
+        contents = (_Version1 if version == 1 else _Version2).model_validate(file.key)
     except ValidationError as error:
         raise InputError(_harmless(str(invalid_fields("This key file", error)))) from None
     key = Key(
         name=contents.name,
         scheme=contents.scheme,
         settings=contents.settings,
+        alternatives=tuple(file.key.get("alternatives", ())),
         secret=bytes.fromhex(contents.material),
-        tokenizers=tuple(contents.models),
+        tokenizers=tuple(dict.fromkeys(contents.models)),
+        pins=file.key.get("pins", {}),
         engine=contents.engine,
         origin="imported",
         issuer=file.seal.signer.name,
         issuer_key=file.seal.signer.public_key,
         retired=contents.retired,
     )
-    if not _well_formed(key) or (key.fingerprint, holds(key)) != (
-        contents.fingerprint,
-        contents.holds,
+    if (
+        not _well_formed(key)
+        or (key.fingerprint, holds(key)) != (contents.fingerprint, contents.holds)
+        or (version > 1 and not _pins_its_tokenizers(key))
     ):
         raise InputError("This key file does not hold what it says. Ask its issuer for another.")
-    return KeyFile(key, file.seal.signer, contents.holds, contents.unpublished)
+    if set(file.tokenizers) != set(key.pins.values()) or any(
+        pinning.decompressed(copy, sha256) is None for sha256, copy in file.tokenizers.items()
+    ):
+        raise _changed()
+    unpublished = file.key.get("unpublished", [])
+    return KeyFile(key, file.seal.signer, contents.holds, file.tokenizers, unpublished)
+
+
+def _public_name(name: str, sha256: str) -> str:
+    """A folder's path is the issuer's own business."""
+    return name if re.match(_MODEL, name) else pinning.revision_name("folder", sha256)
+
+
+def _changed() -> InputError:
+    return InputError("This key file was changed after its issuer signed it. Get a fresh copy.")
+
+
+def _too_many_tokenizers(key: Key) -> InputError:
+    return InputError(
+        f"The tokenizers of the key {key.name!r} do not fit in a key file, which holds up to "
+        f"{_MOST_TOKENIZERS} in {MAX_BYTES / 1e6:g} MB. Make a new key for the models now in use."
+    )
 
 
 def _canonical(contents: dict[str, Any]) -> bytes:
@@ -143,12 +191,24 @@ def _harmless(message: str) -> str:
     return "".join(letter for letter in message[:500] if letter.isprintable())
 
 
+def _pins_its_tokenizers(key: Key) -> bool:
+    if not key.mark.needs_tokens:
+        return not key.pins
+    return bool(key.pins) and set(key.pins) == set(key.tokenizers)
+
+
+def _fits_its_engine(key: Key, settings: Mapping[str, Any]) -> bool:
+    size, device = settings.get("vocab_size"), settings.get("rng_device", "cpu")
+    if not isinstance(size, int | None) or not isinstance(device, str):
+        return False
+    config = key.engine_config
+    return (config.scheme, config.settings(size, device)) == (key.scheme, settings)
+
+
 def _well_formed(key: Key) -> bool:
     if key.engine:
-        size, device = key.settings.get("vocab_size"), key.settings.get("rng_device", "cpu")
-        if not isinstance(size, int | None) or not isinstance(device, str):
-            return False
-        config = key.engine_config
-        return (config.scheme, config.settings(size, device)) == (key.scheme, key.settings)
+        return all(_fits_its_engine(key, one) for one in (key.settings, *key.alternatives))
+    if key.alternatives:
+        return False
     recipe = schemes.recipe(key.scheme, key.settings)
     return len(key.secret) == len(recipe.public_part(recipe.new_secret()))

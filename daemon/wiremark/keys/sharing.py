@@ -1,15 +1,19 @@
 """Handing keys out, and taking in other people's."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
 from wiremark import home
-from wiremark.errors import InputError
-from wiremark.keys import key_file, signer, store
+from wiremark.errors import InputError, UnavailableError, WiremarkError
+from wiremark.keys import key_file, mending, pinning, signer, store
+from wiremark.keys.envelope import read_limited
 from wiremark.keys.key import Key
 from wiremark.keys.key_file import Holds, KeyFile
+from wiremark.keys.record import Record
 from wiremark.keys.signer import Signer
 from wiremark.models.library import full_name
 from wiremark.models.tokenizer import load_tokenizer
@@ -32,7 +36,7 @@ class Offer:
     fingerprint: str
     scheme: str
     engine: str | None
-    models: list[str]  # whose tokenizers a check will download
+    models: list[str]  # whose tokenizers the key reads with
     retired: bool
     issuer: str
     issuer_fingerprint: str
@@ -43,7 +47,7 @@ class Offer:
 
 
 def standing(someone: Signer) -> Standing:
-    if signer.exists() and signer.own_signer().public_key == someone.public_key:
+    if (you := signer.current()) and you.public_key == someone.public_key:
         return "you"
     known = any(record.issuer_key == someone.public_key for record in store.records())
     return "known" if known else "new"
@@ -59,10 +63,34 @@ def export(name: str) -> bytes:
     return key_file.write(key)
 
 
+def save_in(folder: Path, content: bytes) -> Path:
+    """Write a key file under its key's name, with a number if another file has that name."""
+    file = key_file.read(content)
+    names = chain([file.key.name], (f"{file.key.name}-{number}" for number in count(2)))
+    paths = (folder / (name + key_file.SUFFIX) for name in names)
+    _write(path := next(path for path in paths if _is_free_for(file, path)), content)
+    return path
+
+
 def save(content: bytes, path: Path) -> None:
-    """Write a key file, over nothing but another key file."""
-    if path.exists() and path.suffix != key_file.SUFFIX:
-        raise InputError(f"{path} already exists. Choose another name for the key file.")
+    """Write a key file, over nothing but an earlier file of the same key."""
+    if not _is_free_for(key_file.read(content), path):
+        raise InputError(
+            f"{path} already exists, and is not a file of this key. Choose another name."
+        )
+    _write(path, content)
+
+
+def _is_free_for(file: KeyFile, path: Path) -> bool:
+    if not path.exists():
+        return True
+    with suppress(InputError):
+        there = key_file.read(read_limited(path, key_file.MAX_BYTES)).key
+        return (there.fingerprint, there.issuer_key) == (file.key.fingerprint, file.key.issuer_key)
+    return False
+
+
+def _write(path: Path, content: bytes) -> None:
     try:
         home.write_atomically(path, content)
     except OSError as error:
@@ -100,25 +128,47 @@ def require_fingerprint(file: KeyFile, expected: str) -> None:
 
 
 def accept(file: KeyFile, name: str | None = None, folder: str | None = None) -> Key:
-    """Store a file's key, dated today. A newer file of a key already held brings it up to date.
+    """Store a file's key, dated today. A key already held is brought up to date, and mended.
 
-    `folder` holds a tokenizer that the file knows only by its digest.
+    `folder` holds a tokenizer that a version 1 file knows only by its digest.
     """
+    held = [record for record in store.records() if record.fingerprint == file.key.fingerprint]
+    # Where a damaged record does not show whose key it was, it is left for a backup to mend.
+    held = [one for one in held if not one.damage or one.issuer_key == file.key.issuer_key]
+    if held:
+        _require_same_issuer(held[0], file.key)
+    key = _with_its_tokenizers(file, folder)
+    if held:
+        kept_as, _ = mending.bring_up_to_date(held[0], key)
+        if key.retired:
+            store.retire(kept_as)
+        return store.load(kept_as)
+    if name is None:
+        return store.add_under_free_name(key)
+    store.add(key := replace(key, name=name))
+    return key
+
+
+def _require_same_issuer(held: Record, key: Key) -> None:
+    if held.issuer_key != key.issuer_key:
+        whose = f"from {held.issuer}, a different issuer" if held.issuer else "your own"
+        raise InputError(f"You already hold this key as {held.name!r} ({whose}). Check with that.")
+
+
+def _with_its_tokenizers(file: KeyFile, folder: str | None) -> Key:
+    """A key that could not read a text is never stored."""
+    for name, sha256 in file.key.pins.items():
+        pinning.receive(name, sha256, file.tokenizers[sha256])
+    if file.tokenizers:
+        return file.key
     key = replace(file.key, tokenizers=_tokenizers(file, folder))
-    held = [record for record in store.records() if record.fingerprint == key.fingerprint]
-    if not held:
-        if name is None:
-            return store.add_under_free_name(key)
-        store.add(key := replace(key, name=name))
-        return key
-    old = store.load(held[0].name)
-    if old.issuer_key != key.issuer_key:
-        whose = f"from {old.issuer}, a different issuer" if old.issuer else "your own"
-        raise InputError(f"You already hold this key as {old.name!r} ({whose}). Check with that.")
-    tokenizers = tuple(dict.fromkeys(old.tokenizers + key.tokenizers))
-    store.update(replace(old, tokenizers=tokenizers))
-    store.retire(old.name, retired=old.retired or key.retired)
-    return store.load(old.name)
+    try:
+        return key.pinned()
+    except WiremarkError as error:
+        raise UnavailableError(
+            f"Nothing was imported, since this key file does not carry its tokenizer. {error} Or "
+            "ask its issuer to upgrade wiremark and export it again: that file needs no network."
+        ) from error
 
 
 def _tokenizers(file: KeyFile, folder: str | None) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import getpass
 import hashlib
 import json
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -74,26 +75,38 @@ def rename(name: str) -> None:
     _write(_named(name, record.signer.public_key), record.receipt)
 
 
+def current() -> Signer | None:
+    """This home's identity, if it has one that can be read. This never makes one."""
+    record = _readable()
+    return record and record.signer
+
+
 def own_secret() -> bytes:
+    record = _record()
     try:
-        return vault.get(_record().receipt)
+        secret = vault.get(record.receipt)
+        if len(secret) != 32 or public_key_of(secret) != record.signer.public_key:
+            raise UnavailableError("Its secret has changed since it was stored. Restore a backup.")
     except UnavailableError as error:
         raise UnavailableError(f"Your signing key cannot be opened. {error}") from error
+    return secret
 
 
 def adopt(name: str, secret: bytes) -> None:
     """Become the identity that `secret` stands for."""
-    former = _read() if exists() else None
-    _write(_named(name, public_key_of(secret)), vault.put(secret))
+    former, receipt = _readable(), vault.put(secret)
+    if exists() and not former:
+        _path().replace(_path().with_suffix(".damaged"))
+    _write(_named(name, public_key_of(secret)), receipt)
     if former:
         vault.delete(former.receipt)
 
 
 def forget() -> None:
     """Delete the identity and its secret, if there is one."""
-    if exists():
-        vault.delete(_record().receipt)
-        _path().unlink()
+    if record := _readable():
+        vault.delete(record.receipt)
+    _path().unlink(missing_ok=True)
 
 
 def public_key_of(secret: bytes) -> str:
@@ -131,9 +144,15 @@ def _read() -> _Record:
         return _Record.model_validate_json(_path().read_bytes())
     except ValidationError:
         raise UnavailableError(
-            f"{_path()} is damaged, or from a newer wiremark. Upgrade wiremark, or move that file "
-            "away and restore a backup."
+            f"{_path()} is damaged, or from a newer wiremark. Restore a backup, upgrade wiremark, "
+            "or delete that file to sign under a new identity."
         ) from None
+
+
+def _readable() -> _Record | None:
+    with suppress(FileNotFoundError, UnavailableError):
+        return _read()
+    return None
 
 
 def _write(signer: Signer, receipt: vault.Receipt) -> None:

@@ -1,17 +1,44 @@
-"""The vocabulary size that an engine ran with, which is part of some keys."""
+"""The vocabulary size and the device that an engine ran with, which are part of some keys."""
 
 import json
+from collections.abc import Sequence
+from typing import Any
 
 from wiremark.engines.config import Config
+from wiremark.engines.server import DEVICES, VOCAB_SIZES
 from wiremark.errors import InputError
 from wiremark.models import hub
 from wiremark.models.tokenizer import load_tokenizer
 
 # Output layers are padded to a multiple of one of these.
 _PADDINGS = (8, 16, 32, 64, 128, 256, 512, 1024)
+_COMMON_PADDINGS = (64, 128)
 
 
-def usual_size(config: Config, model: str) -> int:
+def likely_settings(
+    config: Config, model: str, size: int | None, device: str | None
+) -> list[dict[str, Any]]:
+    """Settings for each distinct mark that a server may make, given what is known of it.
+
+    The first is for a CPU and the usual size. The key's fingerprint and its own drafts use that.
+    """
+    sizes = [size]
+    if config.sizing and size is None:
+        sizes = [_usual_size(config, model), *possible_sizes(config, model, _COMMON_PADDINGS)]
+    devices = [device] if device else DEVICES
+    # Every reading costs time and error budget, so an odd size is not tried on every card too.
+    servers = [(sizes[0], one) for one in devices]
+    servers += [(other, one) for other in sizes[1:] for one in devices[:2]]
+    likely = [config.settings(*server) for server in servers]
+    if len(likely) == 1:
+        return likely
+    distinct: dict[bytes, dict[str, Any]] = {}
+    for settings in likely:
+        distinct.setdefault(config.format(settings).identity, settings)
+    return list(distinct.values())
+
+
+def _usual_size(config: Config, model: str) -> int:
     if config.sizing == "tokenizer":
         return load_tokenizer(model).size
     if size := _logits_width(model):
@@ -22,12 +49,12 @@ def usual_size(config: Config, model: str) -> int:
     )
 
 
-def possible_sizes(config: Config, model: str) -> list[int]:
+def possible_sizes(config: Config, model: str, paddings: Sequence[int] = _PADDINGS) -> list[int]:
     """The likeliest first."""
     tokens, width = load_tokenizer(model).size, _logits_width(model)
     stated = [tokens, width] if config.sizing == "tokenizer" else [width, tokens]
-    padded = [tokens + -tokens % multiple for multiple in _PADDINGS]
-    return [size for size in dict.fromkeys(stated + padded) if size]
+    padded = [tokens + -tokens % multiple for multiple in paddings]
+    return [size for size in dict.fromkeys(stated + padded) if size and size in VOCAB_SIZES]
 
 
 def _logits_width(model: str) -> int | None:

@@ -1,126 +1,63 @@
 """The user's keys: one record each in the data folder, with the secret kept in the vault."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
-from datetime import datetime
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count
-from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel, ValidationError
+from typing import Any
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError
-from wiremark.keys import vault, well_known
-from wiremark.keys.key import Key, Origin
+from wiremark.keys import pinning, vault, well_known
+from wiremark.keys.key import Key
+from wiremark.keys.record import OWN_KEY_NAME, Record, checksum_of, path_of, read
+from wiremark.keys.unlocking import UnusableKey, unlock
 
-OWN_KEY_NAME = "mine"
-
-
-class Record(BaseModel, frozen=True):
-    """A stored key without its secret."""
-
-    version: Literal[1] = 1
-    name: str
-    scheme: str
-    settings: dict[str, Any]
-    tokenizers: tuple[str, ...]
-    engine: str | None
-    origin: Origin
-    issuer: str | None
-    issuer_key: str | None = None
-    added: datetime
-    retired: bool
-    fingerprint: str
-    receipt: vault.Receipt
-    backed_up: bool = False
-
-    @property
-    def only_copy(self) -> bool:
-        """An imported key is still with its issuer, or in its engine."""
-        return self.origin == "own" and not self.backed_up
-
-
-_PUBLIC_FIELDS = [field.name for field in fields(Key) if field.name != "secret"]
+Changes = dict[str, Any]
 
 
 def records() -> list[Record]:
-    """What is stored, oldest first. This never opens the keyring."""
+    """What is stored: any damaged records, then the oldest first. This never opens the keyring."""
     stored = []
     for path in home.folder("keys").glob("*.json"):
         with suppress(FileNotFoundError):  # removed just now
-            stored.append(_record(path))
-    return sorted(stored, key=lambda record: (record.added, record.name))
+            stored.append(read(path))
+    return sorted(stored, key=lambda record: (not record.damage, record.added, record.name))
+
+
+def record_of(name: str) -> Record:
+    try:
+        return read(path_of(name))
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no key named {name!r}. `wiremark keys list` shows your keys."
+        ) from None
 
 
 def load(name: str) -> Key:
-    return _unlock(record_of(name).model_dump_json())
+    return _opened(record_of(name))
 
 
 def load_all() -> list[Key]:
-    keys = []
-    for record in records():
-        try:
-            keys.append(_unlock(record.model_dump_json()))
-        except UnavailableError:
-            if record in records():  # or else it was removed just now
-                raise
-    return keys
+    """Every key. One that cannot be opened says why when it is used."""
+    keys = [(record, _opened_or_unusable(record)) for record in records()]
+    # A key may also fail to open because it was removed just now.
+    return [key for record, key in keys if path_of(record.name).exists()]
 
 
-def add(key: Key) -> None:
-    with home.lock("keys"):
-        _add(key)
-
-
-def add_under_free_name(key: Key) -> Key:
-    with home.lock("keys"):
-        _add(key := replace(key, name=_free_name(key.name)))
-    return key
-
-
-def update(key: Key) -> None:
-    """Store a key's new tokenizers. Its secret stays as it is."""
-    _amend(key.name, tokenizers=key.tokenizers)
-
-
-def retire(name: str, *, retired: bool = True) -> None:
-    _amend(name, retired=retired)
-
-
-def note_backed_up(name: str) -> None:
-    _amend(name, backed_up=True)
-
-
-def mend(name: str, secret: bytes) -> None:
-    """Give a record back the secret that its vault has lost."""
-    _amend(name, receipt=vault.put(secret))
-
-
-def remove(name: str) -> None:
-    with home.lock("keys"):
-        record = record_of(name)
-        # The record goes first, for the reason that it is written last.
-        _path(name).unlink()
-        try:
-            vault.delete(record.receipt)
-        except UnavailableError:
-            _write(record)
-            raise
+def problem_of(record: Record) -> str | None:
+    """Why a key cannot be opened, if it cannot."""
+    key = _opened_or_unusable(record)
+    return key.problem if isinstance(key, UnusableKey) else None
 
 
 def own_key() -> Key:
     """The key that drafts by default: the user's oldest, made now if there is none."""
     with home.lock("keys"):
-        stored = records()
-        for record in stored:
-            if record.origin == "own" and not record.retired and not record.engine:
-                return load(record.name)
-        _add(Key.new(name := _free_name(OWN_KEY_NAME)))
-        return load(name)
+        own = (one for one in records() if one.origin == "own" and not (one.retired or one.engine))
+        record = next(own, None) or _add(Key.new(_free_name(OWN_KEY_NAME)))
+    return _opened_or_unusable(record)
 
 
 def checking_keys(names: Sequence[str] = ()) -> list[Key]:
@@ -132,62 +69,155 @@ def checking_keys(names: Sequence[str] = ()) -> list[Key]:
     return [*load_all(), *well_known.ready_keys()]
 
 
+def add(key: Key) -> None:
+    """Store a key, with those of its tokenizers that are on this computer."""
+    with home.lock("keys"):
+        _add(key)
+
+
+def add_under_free_name(key: Key) -> Key:
+    with home.lock("keys"):
+        _add(key := replace(key, name=_free_name(key.name)))
+    return key
+
+
+def merge(name: str, key: Key) -> None:
+    """Let a stored key read all that `key` reads, beside what it reads already."""
+
+    def merged(record: Record) -> Changes:
+        entries = pinning.merged(record.entries, key.entries)
+        others = [one for one in key.alternatives if one not in record.alternatives]
+        return {
+            "tokenizers": tuple(entries),
+            "pins": {model: sha256 for model, sha256 in entries.items() if sha256},
+            "alternatives": (*record.alternatives, *others),
+            "backed_up": record.backed_up and len(entries) == len(record.entries),
+        }
+
+    _amend(name, merged)
+
+
+def retire(name: str, *, retired: bool = True) -> None:
+    _amend(name, lambda _: {"retired": retired})
+
+
+def note_backed_up(name: str, saved: Key) -> None:
+    """A backup is current only if it has every tokenizer that the key has."""
+
+    def noted(record: Record) -> Changes:
+        return {"backed_up": record.backed_up or pinning.includes(saved.entries, record.entries)}
+
+    _amend(name, noted)
+
+
+def mend(record: Record, key: Key) -> str:
+    """Put `key`, a sound copy, in the place of a damaged record or secret. Returns its name."""
+    # The record may know of tokenizers that came after the copy was made.
+    known = record.entries if set(record.pins) <= set(record.tokenizers) else record.pins
+    key = key.with_tokenizers(pinning.merged(known, key.entries))
+    if not record.damage:
+        key = replace(key, added=record.added, retired=record.retired)
+    with home.lock("keys"):
+        receipt, name = vault.put(key.secret), record.name
+        if record.nameless:
+            path_of(name).unlink()
+            name = _free_name(key.name)
+        Record.of(replace(key, name=name), receipt).write()
+    if record.receipt:
+        with suppress(UnavailableError):  # the keyring that held it may be what was lost
+            vault.delete(record.receipt)
+    return name
+
+
+def set_aside(record: Record) -> None:
+    """Take a damaged record out of use. Its file is kept, in case it can be repaired by hand."""
+    with home.lock("keys"):
+        path = path_of(record.name)
+        names = (path.with_suffix(f".damaged-{number}") for number in count(1))
+        path.rename(next(free for free in names if not free.exists()))
+
+
+def remove(name: str) -> None:
+    with home.lock("keys"):
+        record, path = record_of(name), path_of(name)
+        # The record goes first, for the reason that it is written last.
+        path.replace(removed := path.with_suffix(".removed"))
+        try:
+            if record.receipt:
+                vault.delete(record.receipt)
+        except UnavailableError:
+            removed.replace(path)
+            raise
+        removed.unlink()
+        if not any(other.damage for other in records()):
+            in_use = {sha256 for other in records() for sha256 in other.pins.values()}
+            for sha256 in set(record.pins.values()) - in_use:
+                pinning.discard(sha256)
+
+
 def _named(name: str) -> list[Key]:
     """The user's key of that name, or else the well-known one."""
-    published = [] if _path(name).exists() else well_known.ready_keys(name)
-    return published or [load(name)]
+    published = [] if path_of(name).exists() else well_known.ready_keys(name)
+    return published or [_opened_or_unusable(record_of(name))]
 
 
-def _add(key: Key) -> None:
-    if _path(key.name).exists():
+def _add(key: Key) -> Record:
+    if path_of(key.name).exists():
         raise InputError(f"There is already a key named {key.name!r}. Choose another name.")
     # The secret goes first: a crash between the two writes must not leave a record without one.
-    public = {name: getattr(key, name) for name in _PUBLIC_FIELDS}
-    _write(Record(**public, fingerprint=key.fingerprint, receipt=vault.put(key.secret)))
+    record = Record.of(key.pinned_where_at_hand(), vault.put(key.secret))
+    record.write()
+    return record
 
 
-def _amend(name: str, **changes: object) -> None:
+def _amend(name: str, changes: Callable[[Record], Changes]) -> None:
+    """The record is read again under the lock, so that no other process's change is lost."""
     with home.lock("keys"):
-        _write(record_of(name).model_copy(update=changes))
-
-
-def _write(record: Record) -> None:
-    home.write_atomically(_path(record.name), record.model_dump_json(indent=2).encode())
+        record = record_of(name)
+        if record.damage:
+            unlock(record)
+        record.model_copy(update=changes(record)).write()
 
 
 def _free_name(name: str) -> str:
     names = chain([name], (f"{name[:72]}-{number}" for number in count(2)))
-    return next(free for free in names if not _path(free).exists())
+    return next(free for free in names if not path_of(free).exists())
 
 
-def _path(name: str) -> Path:
-    """A name never becomes a path, and names that differ only in case are one name."""
-    digest = hashlib.sha256(name.casefold().encode(errors="replace")).hexdigest()
-    return home.folder("keys") / f"{digest[:24]}.json"
-
-
-def record_of(name: str) -> Record:
-    if not _path(name).exists():
-        raise InputError(f"There is no key named {name!r}. `wiremark keys list` shows your keys.")
-    return _record(_path(name))
-
-
-def _record(path: Path) -> Record:
+def _opened_or_unusable(record: Record) -> Key:
     try:
-        return Record.model_validate_json(path.read_bytes())
-    except ValidationError:
-        raise UnavailableError(
-            f"The key record {path} is damaged, or from a newer wiremark. Upgrade wiremark, or "
-            "move that file away."
-        ) from None
+        return _opened(record)
+    except UnavailableError as error:
+        return UnusableKey.of(record, str(error))
+
+
+def _opened(record: Record) -> Key:
+    key = unlock(record) if record.damage else _unlocked(record.model_dump_json())
+    if record.checksum and all(map(pinning.has_copy, record.entries.values())):
+        return key
+    return _completed(record, key)
+
+
+def _completed(record: Record, key: Key) -> Key:
+    """Give a record the checksum and pins that it lacks, as one of version 1 does."""
+    pinned = key.pinned_where_at_hand()
+
+    def completed(now: Record) -> Changes:
+        same = now.receipt == record.receipt
+        return (
+            {"checksum": checksum_of(key.secret), "pins": {**pinned.pins, **now.pins}}
+            if same
+            else {}
+        )
+
+    if record.checksum and pinned.pins == key.pins:
+        return key
+    with suppress(OSError, InputError):  # the key works all the same, and the next use tries again
+        _amend(record.name, completed)
+    return pinned
 
 
 @lru_cache(maxsize=1024)
-def _unlock(stored: str) -> Key:
+def _unlocked(stored: str) -> Key:
     """Cached by the record's content, so a daemon sees changes without asking the keyring again."""
-    record = Record.model_validate_json(stored)
-    try:
-        secret = vault.get(record.receipt)
-    except UnavailableError as error:
-        raise UnavailableError(f"The key {record.name!r} cannot be opened. {error}") from error
-    return Key(**{name: getattr(record, name) for name in _PUBLIC_FIELDS}, secret=secret)
+    return unlock(Record.model_validate_json(stored))

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from wiremark import home
 from wiremark.errors import UnavailableError
@@ -21,7 +21,7 @@ class Receipt(BaseModel, frozen=True):
     """Where a secret is. The id is random, so two homes never share a keyring entry."""
 
     place: Literal["keyring", "file"]
-    id: str
+    id: str = Field(pattern="^[0-9a-f]{32}$")
 
 
 def put(secret: bytes) -> Receipt:
@@ -39,20 +39,26 @@ def put(secret: bytes) -> Receipt:
 
 
 def get(receipt: Receipt) -> bytes:
-    encoded: str | None = None
+    try:
+        if (encoded := _encoded(receipt)) is not None:
+            return base64.b64decode(encoded)
+        fault = f"missing from the {receipt.place} that held it"
+    except ValueError:
+        fault = "damaged"
+    except OSError as error:
+        fault = f"in a file that cannot be read ({error.strerror})"
+    raise UnavailableError(f"Its secret is {fault}. Restore a backup.")
+
+
+def _encoded(receipt: Receipt) -> str | None:
     if receipt.place == "file":
         with suppress(FileNotFoundError):
-            encoded = _file(receipt.id).read_text(encoding="ascii")
-    else:
-        import keyring
+            return _file(receipt.id).read_text(encoding="ascii")
+        return None
+    import keyring
 
-        with _explaining_keyring_errors():
-            encoded = keyring.get_password(_SERVICE, receipt.id)
-    if encoded is None:
-        raise UnavailableError(
-            f"Its secret is missing from the {receipt.place} that held it. Restore a backup."
-        )
-    return base64.b64decode(encoded)
+    with _explaining_keyring_errors():
+        return keyring.get_password(_SERVICE, receipt.id)
 
 
 def delete(receipt: Receipt) -> None:

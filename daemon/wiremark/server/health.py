@@ -1,4 +1,4 @@
-"""What wiremark is using, and what needs mending. Looking starts nothing and downloads nothing."""
+"""What wiremark is using, and what needs mending. Each key is tried, as a check would try it."""
 
 import platform
 import shutil
@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from wiremark import home
-from wiremark.detect.default_assistant import DEFAULT_ASSISTANT
+from wiremark.detect.default_assistant import DEFAULT_ASSISTANT, download_failure
+from wiremark.detect.detector import Detector
 from wiremark.errors import UnavailableError, WiremarkError
-from wiremark.keys import store
+from wiremark.keys import signer, store
+from wiremark.keys.key import Key
 from wiremark.models.defaults import default_model
-from wiremark.models.model import describe_provider, is_ready
+from wiremark.models.model import describe_provider, is_ready, load_model
 from wiremark.server import address, launcher, ports
 from wiremark.server.browsers import BROWSERS
 
 _ROOM_TO_WORK = 500_000_000
 _PLACES = {"keyring": "in the system's keyring", "file": "in owner-only files (no keyring)"}
+_SAMPLE = "A wire mark is left by the mould. It shows when the sheet is held up to the light."
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,39 @@ def _folders() -> str:
 
 
 def _keys() -> str:
-    store.load_all()
-    places = Counter(record.receipt.place for record in store.records())
+    keys = store.load_all()
+    if faults := [fault for key in keys for fault in _faults(key)]:
+        raise UnavailableError("\n".join(faults))
+    places = Counter(record.receipt.place for record in store.records() if record.receipt)
     held = " and ".join(f"{count} {_PLACES[place]}" for place, count in places.items())
-    return held or "None yet. The first draft or check makes one."
+    limits = [
+        f"{key.name!r} reads only text made on a CPU. If its engine runs on a graphics card, "
+        "import the engine's configuration again, without --device."
+        for key in keys
+        if {one.get("rng_device") for one in (key.settings, *key.alternatives)} == {"cpu"}
+    ]
+    return "\n".join([held or "None yet. The first draft or check makes one.", *limits])
+
+
+def _faults(key: Key) -> list[str]:
+    try:
+        report = Detector([key], assistant=None, use_record=False).check(_SAMPLE)
+    except WiremarkError as error:
+        reasons = [str(error)]
+    else:
+        reasons = [entry.reason for entry in report.not_checked]
+    opening = f"The key {key.name!r}"
+    return [
+        one if one.startswith(opening) else f"{opening} cannot be tried. {one}" for one in reasons
+    ]
+
+
+def _identity() -> str:
+    if not signer.exists():
+        return "None yet. The first key file or report makes one."
+    signer.own_secret()
+    you = signer.own_signer()
+    return f"{you.name} ({you.fingerprint})"
 
 
 def _browsers() -> str:
@@ -74,13 +106,22 @@ def _model(name: str, occasion: str) -> str:
     return f"{name}, {'ready' if is_ready(name) else f'to be downloaded at the first {occasion}'}"
 
 
+def _assistant() -> str:
+    if failure := download_failure():
+        raise UnavailableError(failure)
+    if is_ready(DEFAULT_ASSISTANT):
+        load_model(DEFAULT_ASSISTANT)
+    return _model(DEFAULT_ASSISTANT, "check")
+
+
 _SUBJECTS: dict[str, Callable[[], str]] = {
     "Version": _version,
     "Folders": _folders,
     "Keys": _keys,
+    "Identity": _identity,
     "Browsers": _browsers,
     "Daemon": _daemon,
     "Drafting": lambda: _model(default_model(), "draft"),
-    "Assistant": lambda: _model(DEFAULT_ASSISTANT, "check"),
+    "Assistant": _assistant,
     "Processor": describe_provider,
 }

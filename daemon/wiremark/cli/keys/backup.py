@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from wiremark.errors import UnavailableError
+
 
 def backup(
     file: Annotated[Path | None, typer.Argument(help="By default, a dated file here.")] = None,
@@ -15,9 +17,14 @@ def backup(
     from wiremark.keys.backup import SUFFIX, write
 
     file = file or Path(f"keys-{datetime.now():%Y-%m-%d-%H%M%S}{SUFFIX}")
-    names = write(file, _passphrase(twice=True))
-    print(f"Wrote {file} with your signing identity and these keys: {', '.join(names) or 'none'}.")
+    saved = write(file, _passphrase(twice=True))
+    identity = "your signing identity and " if saved.identity else ""
+    print(f"Wrote {file} with {identity}these keys: {', '.join(saved.keys) or 'none'}.")
     print("Keep it on another device. Without the passphrase, nobody can open it.")
+    if saved.left_out:
+        raise UnavailableError(
+            "\n".join(["This backup is incomplete, so keep your older ones.", *saved.left_out])
+        )
 
 
 def restore(
@@ -27,7 +34,7 @@ def restore(
         typer.Option("--replace-identity", help="Discard this computer's signing identity."),
     ] = False,
 ) -> None:
-    """Add the keys in a backup. The passphrase is typed or piped in."""
+    """Add the keys in a backup, and mend damaged ones. The passphrase is typed or piped in."""
     from wiremark.keys import backup
 
     restored = backup.restore(file, _passphrase(twice=False), replace_identity=replace_identity)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wiremark.errors import InputError
+
 if TYPE_CHECKING:
     from wiremark.keys.key import Key
     from wiremark.keys.sharing import Offer
@@ -16,12 +18,14 @@ Tokenizer = Annotated[
     str | None, typer.Option(metavar="ID_OR_FOLDER", help="The model that writes under this key.")
 ]
 VocabSize = Annotated[
-    int | None, typer.Option(help="The engine's vocabulary size, if not the model's own.")
+    int | None, typer.Option(help="The engine's vocabulary size. By default, the likely ones.")
 ]
 Device = Annotated[
     str | None,
     typer.Option(
-        "--device", "--rng-device", help="What the engine runs on: cpu, cuda, or cuda:a100, say."
+        "--device",
+        "--rng-device",
+        help="What the engine runs on: cpu, cuda, or cuda:a100, say. By default, all are tried.",
     ),
 ]
 
@@ -29,14 +33,18 @@ Device = Annotated[
 def keep(key: "Key", deed: str) -> None:
     """Store a key, having made sure that it can read a text, and say so."""
     from wiremark.keys import store
-    from wiremark.models.tokenizer import load_tokenizer
 
-    if key.mark.needs_tokens:
-        load_tokenizer(key.tokenizers[0])
-    store.add(key)
+    store.add(key.pinned())
     print(f"{deed} the key {key.name!r}: {kind(key.engine, key.scheme)}, {key.fingerprint}.")
     if key.published:
         print(key.makers, file=sys.stderr)
+    if key.alternatives:
+        print(
+            "This mark depends on the engine's device or vocabulary size, so each check will try "
+            f"the {len(key.marks)} likely ones. Giving --device and --vocab-size, if you know "
+            "them, makes checks faster and a little sharper.",
+            file=sys.stderr,
+        )
 
 
 def kind(engine: str | None, scheme: str) -> str:
@@ -59,10 +67,8 @@ def describe_offer(offer: "Offer") -> str:
     )
 
 
-def warn_of_guessed_device(key: "Key", remedy: str) -> None:
-    if "rng_device" in key.settings:
-        print(
-            "This mark differs between a CPU and a graphics card, and a CPU was assumed. Text made "
-            f"on a card would be missed without a word. If the engine runs on one, {remedy}.",
-            file=sys.stderr,
-        )
+def require_tokenizer(tokenizer: str | None) -> str:
+    """An engine's key finds nothing in another model's vocabulary, so there is no default."""
+    if tokenizer is None:
+        raise InputError("Name the model that the engine serves, with --tokenizer ID_OR_FOLDER.")
+    return tokenizer

@@ -42,10 +42,11 @@ def _write_key_file(name: str, out: Path | None, issuer: str | None) -> None:
     offer = sharing.offer(key_file.read(content))
     if out == Path("-"):
         sys.stdout.buffer.write(content)
-    else:
-        out = out or Path(offer.name + key_file.SUFFIX)
+    elif out:
         sharing.save(content, out)
         print(f"Wrote {out}")
+    else:
+        print(f"Wrote {sharing.save_in(Path(), content)}")
     print(describe_offer(offer), file=sys.stderr)
     print("Tell its readers the fingerprint some other way, to compare.", file=sys.stderr)
 

@@ -14,7 +14,7 @@ from wiremark.cli.keys.common import (
     VocabSize,
     describe_offer,
     keep,
-    warn_of_guessed_device,
+    require_tokenizer,
 )
 from wiremark.errors import InputError
 
@@ -94,14 +94,10 @@ def _from_engine(
 ) -> None:
     from wiremark.keys.key import Key
 
-    if tokenizer is None:
-        raise InputError("Name the model that the engine serves, with --tokenizer ID_OR_FOLDER.")
+    tokenizer = require_tokenizer(tokenizer)
     config = sys.stdin.read() if words == ["-"] else shlex.join(words) if words[1:] else words[0]
     if sample is None:
-        key = Key.from_engine(name, engine, config, tokenizer, vocab_size, device)
-        keep(key, "Imported")
-        if device is None:
-            warn_of_guessed_device(key, "import it with --device cuda or --sample FILE instead")
+        keep(Key.from_engine(name, engine, config, tokenizer, vocab_size, device), "Imported")
         return
 
     from wiremark.detect.fitting import fitted_key

@@ -1,5 +1,6 @@
 """wiremark keys list"""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +10,7 @@ from wiremark.cli.keys.common import kind
 
 if TYPE_CHECKING:
     from wiremark.keys.key import Key
-    from wiremark.keys.store import Record
+    from wiremark.keys.record import Record
 
 _SHOWN = ("name", "fingerprint", "scheme", "engine", "origin", "issuer", "retired", "tokenizers")
 
@@ -24,25 +25,32 @@ def list_(
     from wiremark.keys import store, well_known
 
     keys = well_known.keys() if published else store.records()
+    problems = {} if published else {one.name: store.problem_of(one) for one in store.records()}
     if as_json:
         for key in keys:
-            print_json(_fields(key))
+            print_json({**_fields(key), "problem": problems.get(key.name)})
     elif keys:
         _print_table(
             [("NAME", "FINGERPRINT", "SCHEME", "ORIGIN", "ADDED", "MODELS"), *map(_row, keys)]
         )
     else:
         print("You have no keys yet. `wiremark keys new NAME` makes one.")
+    for problem in filter(None, problems.values()):
+        print(problem, file=sys.stderr)
 
 
 def _fields(key: "Key | Record") -> dict[str, Any]:
     shown = {name: getattr(key, name) for name in _SHOWN}
-    return {**shown, "settings": key.settings, "added": key.added.isoformat()}
+    settings = {"settings": key.settings, "alternatives": key.alternatives, "pins": key.pins}
+    return {**shown, **settings, "added": key.added.isoformat()}
 
 
 def _row(key: "Key | Record") -> tuple[str, ...]:
     origin = f"from {key.issuer}" if key.issuer else key.origin.replace("_", "-")
-    device = f" on {key.settings['rng_device']}" if "rng_device" in key.settings else ""
+    devices = {settings.get("rng_device") for settings in (key.settings, *key.alternatives)} - {
+        None
+    }
+    device = " on any device" if len(devices) > 1 else "".join(f" on {one}" for one in devices)
     return (
         key.name,
         key.fingerprint,

@@ -1,6 +1,5 @@
 """wiremark keys new"""
 
-import sys
 from dataclasses import replace
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from wiremark.cli.keys.common import (
     Tokenizer,
     VocabSize,
     keep,
-    warn_of_guessed_device,
+    require_tokenizer,
 )
 from wiremark.errors import InputError
 
@@ -49,18 +48,10 @@ def new(
     from wiremark.engines import fresh_fields
 
     fields = fresh_fields(engine, scheme) | given
-    key = Key.from_engine(name, engine, fields, tokenizer or DEFAULT_TOKENIZER, vocab_size, device)
+    key = Key.from_engine(name, engine, fields, require_tokenizer(tokenizer), vocab_size, device)
     keep(replace(key, origin="own"), "Made")
     print(f"It reads text by models with the vocabulary of {key.tokenizers[0]}.")
-    if tokenizer is None:
-        print(
-            "Warning: it will find nothing from any other model. Unless you serve SmolLM2, make "
-            "the key with --tokenizer MODEL instead.",
-            file=sys.stderr,
-        )
     print(f"`wiremark keys export {name} --for {key.engine}` prints the engine's configuration.")
-    if device is None:
-        warn_of_guessed_device(key, "make a key with --device cuda instead")
 
 
 def _setting(assignment: str) -> tuple[str, str]:

@@ -65,7 +65,10 @@ function offer(path, call) {
     /** @type {OfferedKey} */
     const { ticket, offer } = await client.json(path, call);
     byId("import-status").replaceChildren();
-    if (await askToTrust(offer)) await update("/v1/keys/import", { ticket }, "Imported the key.");
+    if (!(await askToTrust(offer))) return;
+    byId("import-status").append(renderWaiting("Importing…"));
+    await update("/v1/keys/import", { ticket }, "Imported the key.");
+    byId("import-status").replaceChildren();
   });
 }
 
@@ -102,11 +105,12 @@ function card(key) {
       el("h2", {}, key.name),
       el("code", { title: "Fingerprint" }, key.fingerprint),
       el("p", { className: "muted" }, about),
+      key.problem && el("p", { className: "caution grave" }, key.problem),
     ),
     el(
       "div",
       { className: "row" },
-      !key.issuer && button("Share", "", share),
+      !key.issuer && !key.problem && button("Share", "", share),
       !key.issuer && button(key.retired ? "Reinstate" : "Retire", "quiet", toggleRetired),
       button("Remove", "quiet danger", remove),
     ),

@@ -1,7 +1,8 @@
 /** The Set-up page: how to load the extension, and the demonstration. */
 
-/** @import { SetUp } from "/shared/protocol.js" */
+/** @import { SetUp, Status } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
+import { renderProblem } from "/shared/verdict.js";
 import { attempt, byId, client, copyButton } from "./app.js";
 import "./demonstration.js";
 
@@ -13,6 +14,12 @@ attempt(byId("folder"), "Could not prepare the extension", async () => {
   byId("browsers").textContent = names.length
     ? `The extension can start wiremark by itself in ${new Intl.ListFormat("en-GB").format(names)}.`
     : "No browser can start wiremark yet. Run “wiremark” in a terminal to register with them.";
+});
+
+attempt(byId("problems"), "Could not ask the daemon", async () => {
+  /** @type {Status} */
+  const { problems = [] } = await client.json("/v1/status");
+  byId("problems").append(...problems.map((text) => renderProblem(text, "Something needs mending")));
 });
 
 byId("make-link").onclick = () =>

@@ -13,13 +13,14 @@ from wiremark.errors import InputError
 from wiremark.keys import key_file, sharing, signer, store
 from wiremark.keys.download import download
 from wiremark.keys.key import Key, Origin
+from wiremark.keys.record import Record
 from wiremark.server import work
 from wiremark.server.bodies import json_reply, read_bytes, read_json
 from wiremark.server.protocol import Request
 
 routes = web.RouteTableDef()
 
-_MOST_OFFERS = 16
+_MOST_OFFERS = 4
 # What is imported is the very file that the user was shown, whatever its server sends next.
 _offered: OrderedDict[str, key_file.KeyFile] = OrderedDict()
 
@@ -34,6 +35,7 @@ class StoredKey(BaseModel, from_attributes=True):
     added: datetime
     retired: bool
     only_copy: bool
+    problem: str | None = None  # why it cannot be opened
 
 
 class KeyList(BaseModel):
@@ -130,13 +132,13 @@ async def sign_as(request: web.Request) -> web.Response:
 
 @routes.post("/v1/keys/export")
 async def export(request: web.Request) -> web.Response:
-    return json_reply(await work.quick(_export, await read_json(request, ExportKey)))
+    return json_reply(await work.lengthy(_export, await read_json(request, ExportKey)))
 
 
 @routes.post("/v1/keys/offer")
 async def offer(request: web.Request) -> web.Response:
     """The body is a key file."""
-    return await _offer(await read_bytes(request))
+    return await _offer(await read_bytes(request, key_file.MAX_BYTES))
 
 
 @routes.post("/v1/keys/fetch")
@@ -150,7 +152,7 @@ async def import_key(request: web.Request) -> web.Response:
     file = _offered.pop((await read_json(request, ImportKey)).ticket, None)
     if file is None:
         raise InputError("That key is no longer waiting to be imported. Open its file again.")
-    await work.quick(sharing.accept, file)
+    await work.lengthy(sharing.accept, file)
     return await work.quick(_key_list)
 
 
@@ -164,11 +166,15 @@ async def _offer(content: bytes) -> web.Response:
 
 def _key_list() -> web.Response:
     held = KeyList(
-        keys=[StoredKey.model_validate(record) for record in store.records()],
+        keys=[_stored_key(record) for record in store.records()],
         schemes=list(schemes.SCHEMES),
-        identity=signer.own_signer() if signer.exists() else None,
+        identity=signer.current(),
     )
     return json_reply(held)
+
+
+def _stored_key(record: Record) -> StoredKey:
+    return StoredKey.model_validate(record).model_copy(update={"problem": store.problem_of(record)})
 
 
 def _remove(asked: RemoveKey) -> None:
@@ -182,5 +188,4 @@ def _export(asked: ExportKey) -> ExportedKey:
     offer = sharing.offer(key_file.read(content))
     downloads = platformdirs.user_downloads_path()
     folder = downloads if downloads.is_dir() else home.folder("exports")
-    sharing.save(content, path := folder / (offer.name + key_file.SUFFIX))
-    return ExportedKey(path=str(path), offer=offer)
+    return ExportedKey(path=str(sharing.save_in(folder, content)), offer=offer)

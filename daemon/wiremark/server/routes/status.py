@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from wiremark.detect.default_assistant import download_failure
 from wiremark.keys import store
 from wiremark.server import extension, work
 from wiremark.server.address import PROTOCOL
@@ -28,7 +29,14 @@ def _status() -> Status:
     own = [record for record in records if record.origin == "own" and not record.retired]
     names = [record.name for record in own if not record.engine] or [store.own_key().name]
     names += [record.name for record in own if record.engine]
-    return Status(version=VERSION, protocol=PROTOCOL, keys=len(records), drafting_keys=names)
+    problems = [*map(store.problem_of, records), download_failure()]
+    return Status(
+        version=VERSION,
+        protocol=PROTOCOL,
+        keys=len(records),
+        drafting_keys=names,
+        problems=[problem for problem in problems if problem],
+    )
 
 
 def _set_up_so_far() -> SetUp:
