@@ -1,14 +1,19 @@
 """What every scheme promises, shown with the real model and on prose that people wrote."""
 
+from functools import cache
+from itertools import cycle
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
+from tests.engines.rates import excesses, passages
 from tests.schemes.made_up import check, fixed_key
 from tests.support import MODEL, STORY, human_prose
-from wiremark import Drafter
+from wiremark import Detector, Drafter
 from wiremark.draft.drafter import Request
 from wiremark.marks.scheme import Choices, Occasion
+from wiremark.models.embedder import embed_if_ready
 from wiremark.models.model import load_model
 from wiremark.schemes import SCHEMES
 
@@ -29,7 +34,7 @@ TOKENS = {
     "bileve": 700,
 }
 MESSAGE = b"\x2a"
-PASSAGES, WORDS = 100, 200
+SLOW_TO_READ = "sir", "adaptive", "three-bricks", "codeip", "mpac"
 UNBIASED = [
     *[(name, {}) for name in ("gumbel", "synthid", "unbiased", "dipmark", "three-bricks")],
     *[(name, {}) for name in ("exp-edit", "its-edit", "undetectable", "prc")],
@@ -93,21 +98,23 @@ def test_repeating_a_sentence_does_not_pile_up_its_luck(scheme):
         assert check(fixed_key(scheme, number), text).p_value > 1e-4
 
 
-@pytest.mark.parametrize("keys", ["one key", "a key each"])
+@pytest.fixture(scope="module")
+def embedding_once():
+    """Embeddings are most of the cost of some schemes, and do not depend on the key."""
+    embed = cache(embed_if_ready)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("wiremark.models.embedder.embed_if_ready", lambda texts: embed(tuple(texts)))
+        yield
+
+
+@pytest.mark.usefixtures("embedding_once")
+@pytest.mark.parametrize("keys", [1, 20])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_p_values_on_human_prose_are_uniform_or_larger(scheme, keys):
-    fixed = fixed_key(scheme, "own")
-    p_values = np.array(
-        [
-            check(
-                fixed if keys == "one key" else fixed_key(scheme, number),
-                human_prose(WORDS, number * WORDS),
-            ).p_value
-            for number in range(PASSAGES)
-        ]
-    )
-    for rate in (1e-5, 0.01, 0.1, 0.5):
-        assert np.sum(p_values <= rate) <= stats.binom.isf(1e-3, PASSAGES, rate)
+    detectors = [Detector([fixed_key(scheme, f"{n} of {keys}")], None) for n in range(keys)]
+    texts = passages(50 if scheme in SLOW_TO_READ else 200)
+    p_values = [detector.judge(text).p_value for text, detector in zip(texts, cycle(detectors))]
+    assert not excesses(p_values)
 
 
 @pytest.fixture(scope="module")

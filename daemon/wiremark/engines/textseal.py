@@ -125,8 +125,9 @@ class TextSeal(Config):
 
     def _format(self, source: Source, family: Family, **options: Any) -> Format:
         """TextSeal's hash is weak, and the two keys of a pair may be related or even equal."""
-        options = {"measured": True, "weak_hash": True, "inputs": coarse_inputs} | options
-        return Format(source, family, native=self.native_score, **options)
+        options.setdefault("inputs", coarse_inputs)
+        native = self.native_score
+        return Format(source, family, native=native, measured=True, weak_hash=True, **options)
 
     def build(self, server: Server) -> Format:
         if self.read_as == "gumbelmax":
