@@ -152,6 +152,7 @@ VISIBLE = {
     "html size reset": html("<div style='font-size:0'><p style='font-size:1rem'>@"),
     "html gradient letters": styled("color: transparent; background-clip: text"),
     "pdf grey small print": page(style="0.75 g", size=5),
+    "pdf black over a white copy": page(line(OTHER, y=600, style="1 g")),
     "pdf white on black": page(BAND, style="1 g"),
     "pdf white on a dark picture": page("q 99 0 0 50 60 590 cm /Dark Do Q ", style="1 g"),
     "pdf white with an outline": page(style="1 g 2 Tr"),
@@ -190,9 +191,10 @@ FIRST_ROW = f'<w:tblStylePr w:type="firstRow"><w:tcPr>{NAVY}</w:tcPr></w:tblStyl
     [
         docx(WHITE, around=BEHIND),
         docx(WHITE, styles=style("A", more=FIRST_ROW), around=TABLE),
+        docx(WHITE, around="<w:p><wp:inline><wps:wsp/><wps:wsp>{}</wps:wsp></wp:inline></w:p>"),
         styled("color: white; background: url(night.jpg)"),
     ],
-    ids=["picture", "table style", "page background"],
+    ids=["picture", "table style", "grouped shapes", "page background"],
 )
 def test_white_text_on_an_unknown_background_is_checked_with_a_note(file):
     document = read_document(*file)
@@ -207,6 +209,12 @@ def test_filler_between_words_and_within_them_leaves_the_words_whole():
     document = read_document("a.docx", word_file(f"<w:p>{body}</w:p>"))
     assert document.text == "Одна две три четыре"
     assert "zz x filler" in document.notes[0]
+
+
+def test_a_thin_glyph_is_seen_wherever_it_falls_between_pixels():
+    dashes = "".join(line("_", x=72 + 20 * n, y=600 + n / 10, size=6) for n in range(10))
+    document = read_document("a.pdf", pdf(line(OWN) + dashes))
+    assert (document.text.count("_"), document.notes) == (10, ())
 
 
 def test_a_long_hidden_passage_is_given_by_its_length_and_opening():

@@ -50,7 +50,7 @@ def test_a_huge_plot_is_refused_and_the_files_after_it_are_read():
 
 def test_a_file_that_takes_too_long_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(limits, "READER_SECONDS", 0)
+        patch.setattr(limits, "READER_SECONDS", 0.05)
         (document,) = read_documents([File.holding("plot.pdf", PLOT)])
     assert document.error == refusals.TOO_SLOW
     assert read_text("a.rtf", BY_HAND["rtf"]("Two")) == "Two"

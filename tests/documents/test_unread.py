@@ -190,6 +190,13 @@ def test_a_saved_pages_answers_are_read_and_its_frames_noted():
     assert "1 embedded object" in document.notes[0]
 
 
+def test_an_opendocument_forms_answer_is_read_in_its_place():
+    field = f'<form:textarea form:id="a" form:current-value="{SECOND}"/>'
+    body = f"<office:forms>{field}</office:forms>"
+    body += '<text:p>Why? <draw:control draw:control="a"/></text:p>'
+    assert read_text("a.odt", open_document(body)) == f"Why? {SECOND}"
+
+
 def test_a_spreadsheets_numbers_stay_whole_and_its_hidden_sheet_is_noted():
     file = workbook([[], ["Student ID", "Answer"], [1234, FIRST]], hidden_rows=[[99, SECOND]])
     (row,) = read_documents([File.holding("a.xlsx", file)])

@@ -23,6 +23,9 @@ from wiremark.documents.formats import Reading
 from wiremark.errors import InputError, UnavailableError
 
 _WATCH_SECONDS = 0.01
+# The limit is on processor time, so that a busy computer refuses no more files than an idle one.
+# A child that is stuck uses none, so it is stopped when this many times as long has passed.
+_STUCK_FACTOR = 5
 # Memory that a large file took is seldom given back, and must not count against the next file.
 _MOST_IDLE_BYTES = 120 * limits.MB
 
@@ -81,11 +84,16 @@ class _Worker:
         with suppress(OSError):  # half a request may be left in the buffer
             self._requests.close()
 
+    def _processor_seconds(self) -> float:
+        times = self._process.cpu_times()
+        return times.user + times.system
+
     def _watch(self, finished: threading.Event) -> None:
-        deadline = time.monotonic() + limits.READER_SECONDS
+        deadline = time.monotonic() + _STUCK_FACTOR * limits.READER_SECONDS
         with suppress(psutil.Error):  # the child has died, which `read` finds out for itself
+            allowance = self._processor_seconds() + limits.READER_SECONDS
             while not finished.wait(_WATCH_SECONDS):
-                is_late = time.monotonic() > deadline
+                is_late = self._processor_seconds() > allowance or time.monotonic() > deadline
                 if is_late or self._process.memory_info().rss > limits.READER_BYTES:
                     self._refusal = refusals.TOO_SLOW if is_late else refusals.TOO_MUCH_MEMORY
                     self._process.kill()

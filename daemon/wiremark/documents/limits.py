@@ -12,7 +12,7 @@ PDF_PAGES = 1_000
 
 # For the process that parses one document. Neither can be told from the file's size.
 READER_BYTES = 400 * MB
-READER_SECONDS = 60
+READER_SECONDS = 60  # of processor time
 
 ARCHIVE_BYTES = 500 * MB
 ARCHIVE_DEPTH = 3

@@ -16,7 +16,7 @@ from wiremark.errors import InputError
 
 _WIDEST_SPACE = 40
 _CHARACTERS = {"tab": "\t", "line-break": "\n"}
-_IGNORED = {"desc", "title", "binary-data"}
+_IGNORED = {"desc", "title", "binary-data", "forms"}
 _SET_APART = {
     "tracked-changes": kinds.DELETED,
     "annotation": kinds.COMMENTS,
@@ -93,20 +93,19 @@ class _Body:
         ]:
             self._styles[style.get("family")][style.get("name", "")] = style
         self._style = cache(self._resolve)
+        self._answers = {
+            field.get("id"): field.get("current-value") or field.get("value", "")
+            for field in content.iterfind(".//forms//*")
+            if field.tag in ("text", "textarea")
+        }
 
-        backdrops = [
-            self._style("graphic", shape.get("style-name"))[0]
-            for shape in content.iter()
-            if shape.tag in _SHAPES
-            and shape.get("anchor-type") != "as-char"
-            and not _all_text(shape).strip()
-        ]
-        self._has_backdrops = bool(backdrops)
+        shapes = [shape for shape in content.iter() if shape.tag in _SHAPES]
+        self._may_overlap = len(shapes) > 1  # whether a text box could lie over another drawing
         pages = {
             _paint(_properties([layout], is_text=False), WHITE)
             for layout in common.iterfind("automatic-styles/page-layout")
         } or {WHITE}
-        is_overlaid = any(area.get("wrap") == "run-through" for area in backdrops)
+        is_overlaid = any(map(self._is_backdrop, shapes))
         self.page = pages.pop() if len(pages) == 1 and not is_overlaid else None
 
     def read(self, element: Element, appearance: Appearance, written: list[str]) -> None:
@@ -127,6 +126,8 @@ class _Body:
             write(" " * int(min(_WIDEST_SPACE, max(0, number(element.get("c"), 1)))))
         elif tag in _CHARACTERS:
             write(_CHARACTERS[tag])
+        elif tag == "control":
+            write(self._answers.get(element.get("control"), ""))
         elif element.find("object") is not None or element.find("object-ole") is not None:
             self._omissions.objects += 1
         elif element.find("image") is not None:
@@ -150,7 +151,7 @@ class _Body:
         area, letters = self._style(_FAMILIES[element.tag], element.get("style-name"))
         if element.tag in _SHAPES:
             # A text box takes nothing from the letters of the paragraph that anchors it.
-            behind = None if self._has_backdrops else around.background
+            behind = None if self._may_overlap else around.background
             around = Appearance(around.hidden, background=behind)
         is_automatic = "true" in (letters.get("use-window-font-color"), letters.get("text-outline"))
         size = points(letters.get("font-size"), around.size)
@@ -163,6 +164,12 @@ class _Body:
             colour=None if is_automatic else hex_colour(letters.get("color")) or around.colour,
             background=_paint(letters, _paint(area, around.background)),
         )
+
+    def _is_backdrop(self, shape: Element) -> bool:
+        area, _ = self._style("graphic", shape.get("style-name"))
+        is_painted = shape.find("image") is not None or _paint(area, WHITE) != WHITE
+        is_floating = shape.get("anchor-type") != "as-char"
+        return is_painted and is_floating and area.get("wrap") == "run-through"
 
     def _resolve(self, family: str, name: str | None) -> tuple[Properties, Properties]:
         """A style's properties for its area and for its letters, with all that it inherits."""

@@ -75,9 +75,7 @@ class Annotations:
         raw.FPDFAnnot_GetFontColor(self._form, annotation, *channels)
         if not alike(tuple(channel.value for channel in channels), WHITE):
             return True
-        inside = Box(
-            box.left + _BORDER, box.top + _BORDER, box.right - _BORDER, box.bottom - _BORDER
-        )
+        inside = box.grown(-_BORDER)
         canvas.drop_pictures_apart_from([box])
         return not alike(canvas.render(annotations=True).darkest(inside), WHITE)
 

@@ -39,7 +39,9 @@ class Rendering:
         return any(max(channel) - min(channel) >= LEAST_CONTRAST for channel in self._channels(box))
 
     def differs(self, other: "Rendering", box: Box, by: int) -> bool:
-        pairs = ((self.pixels[row], other.pixels[row]) for row in self._rows(box))
+        # Glyphs snap to whole pixels, which can move a thin one, such as a dash, out of its box.
+        rows = self._rows(box.grown(1 / self.scale))
+        pairs = ((self.pixels[row], other.pixels[row]) for row in rows)
         return any(
             ours != theirs and any(abs(a - b) >= by for a, b in zip(ours, theirs, strict=True))
             for ours, theirs in pairs
@@ -78,6 +80,10 @@ class Canvas:
     @property
     def pictures(self) -> list[Box]:
         return [box for _, box in self._pictures if box.overlaps(self.area)]
+
+    @property
+    def texts(self) -> set[int | None]:
+        return set(map(address, self._texts))
 
     def place(self, left: float, bottom: float, right: float, top: float) -> Box:
         """From PDF's own coordinates, which run upwards from the corner of the uncropped page."""

@@ -19,6 +19,7 @@ from wiremark.documents.omissions import GAP, JOIN
 from wiremark.documents.pdf_render import Canvas, Rendering, address
 
 _LAST_LATIN = 0x24F
+_FAINTEST_INK = 8  # out of 255; a small full stop covers only part of a pixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,10 @@ class Visibility:
         self.hidden: dict[int, str] = {}  # each hidden character's index, to its placeholder
         self.has_ocr = False
         self._canvas, self._text_page, self._codes = canvas, text_page, codes
-        runs = [run for run in self._runs() if self._is_legible(run)]
+        runs = self._runs()
+        # Where the same words are drawn twice, as for a shadow, PDFium reports only one copy.
+        self._copies = canvas.texts - {address(run.handle) for run in runs}
+        runs = [run for run in runs if self._is_legible(run)]
         if not runs:
             return
         canvas.drop_pictures_apart_from([run.box for run in runs])
@@ -99,9 +103,9 @@ class Visibility:
         pale = {run for run in runs if self._is_pale(run, bare)}
         dark = {run for run in runs if run not in pale}
         unseen: set[_Run] = set()
-        for group, least_change in ((pale, LEAST_CONTRAST), (dark, 1)):
+        for group, least_change in ((pale, LEAST_CONTRAST), (dark, _FAINTEST_INK)):
             if group:
-                drawn = self._canvas.render(address(run.handle) for run in group)
+                drawn = self._canvas.render(self._copies | {address(run.handle) for run in group})
                 unseen |= {run for run in group if not drawn.differs(bare, run.box, least_change)}
         return {run for run in unseen if run in pale or self._has_glyphs(run)}
 

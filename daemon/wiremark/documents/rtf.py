@@ -226,7 +226,9 @@ class _Reader:
             background = None  # a nested table's colours come only after its text
         elif formats.get("intbl") and self._cell < len(self._cells):
             background = self._shade(background, self._cells[self._cell])
-        for name in ("cbpat", "cb", "chcbpat", "highlight"):
+        # macOS writes white as `cb` to mean that the letters have no background of their own.
+        is_shaded = self._shade(WHITE, formats.get("cb", 0)) != WHITE
+        for name in ("cbpat", "cb" if is_shaded else "chcbpat", "highlight"):
             background = self._shade(background, formats.get(name, 0))
         return Appearance(
             hidden=bool(formats.get("v")),

@@ -41,25 +41,27 @@ def read_word(
             if kind == "header":
                 backdrops += [b for b in _backdrops(other) if _size(b)[1] > _TALLEST_HEADER]
     page: Colour | None = hex_colour(attribute(document, "background", "color")) or WHITE
-    if document.find("background//fill") is not None or any(map(_is_behind_text, backdrops)):
+    if document.find("background//fill") is not None or backdrops:
         page = None
-    body = _Body(package, part, omissions, read_file, has_backdrops=bool(backdrops))
+    drawings = sum(element.tag in ("wsp", "pic") for element in document.iter())
+    body = _Body(package, part, omissions, read_file, may_overlap=drawings > 1)
     body.read(document, Appearance(background=page), [], None, None)
     return join_paragraphs(body.paragraphs)
 
 
 def _backdrops(root: Element) -> list[Element]:
-    """The floating pictures and filled shapes over which other text may be laid."""
+    """The pictures and filled shapes that lie behind the text of the page."""
 
     def is_painted(shape: Element) -> bool:
-        is_filled = shape.tag == "wsp" and shape_fill(shape) is not None
-        return shape.tag == "pic" or (is_filled and not office_text(shape).strip())
+        return shape.tag == "pic" or (shape.tag == "wsp" and shape_fill(shape) is not None)
 
-    return [anchor for anchor in root.iter("anchor") if any(map(is_painted, anchor.iter()))]
-
-
-def _is_behind_text(anchor: Element) -> bool:
-    return anchor.get("behindDoc") in ("1", "true") and anchor.find("wrapNone") is not None
+    return [
+        anchor
+        for anchor in root.iter("anchor")
+        if is_on(anchor.get("behindDoc", "0"))
+        and anchor.find("wrapNone") is not None
+        and any(map(is_painted, anchor.iter()))
+    ]
 
 
 def _size(drawing: Element) -> tuple[float, float]:
@@ -76,12 +78,12 @@ class _Body:
         part: str,
         omissions: Omissions,
         read_file: ReadFile,
-        has_backdrops: bool,
+        may_overlap: bool,
     ) -> None:
         self.paragraphs: list[str] = []
         self._package, self._links = package, package.relationships(part)
         self._omissions, self._read_file = omissions, read_file
-        self._has_backdrops = has_backdrops
+        self._may_overlap = may_overlap  # whether a text box could lie over another drawing
         self._theme = Theme(package.parse_related(part, "theme"))
         self._styles = Styles(package.parse_related(part, "styles"), self._theme)
 
@@ -120,7 +122,7 @@ class _Body:
                 around = replace(around, background=self._theme.paint(fill, around.background))
             case tag if tag in _VML_SHAPES:
                 around = self._enter_vml(element, around)
-            case "OLEObject" | "chart" | "relIds" | "subDoc" | "contentPart":
+            case "OLEObject" | "chart" | "relIds" | "subDoc" | "control" | "contentPart":
                 self._omissions.objects += 1
         for child in element:
             if child.tag == "t" or child.tag in _CHARACTERS:
@@ -143,8 +145,7 @@ class _Body:
         if drawing.find(".//pic") is not None:
             self._omissions.add_picture(*_size(drawing))
         hidden = around.hidden or is_on(attribute(drawing, "docPr", "hidden") or "0")
-        floats_over_something = drawing.tag == "anchor" and self._has_backdrops
-        return Appearance(hidden, background=None if floats_over_something else around.background)
+        return Appearance(hidden, background=None if self._may_overlap else around.background)
 
     def _enter_vml(self, shape: Element, around: Appearance) -> Appearance:
         style = dict(re.findall(r"([\w-]+):([^;]*)", shape.get("style", "")))
