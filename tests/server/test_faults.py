@@ -134,8 +134,9 @@ def test_a_locked_keyring(tmp_path):
             subprocess.run([*WIREMARK, "keys", "new", "mine"], env=desktop, check=True)
         with keyring(desktop, unlocked=False):
             daemon = stack.enter_context(Daemon(tmp_path / "home", **desktop))
-            status, message = refusal(daemon, *check)
-            assert (status, "keyring is locked" in message) == (503, True)
+            report = daemon.get(*check)
+            assert report["verdict"] == "could_not_check"
+            assert "keyring is locked" in " ".join(report["explanation"])
         with keyring(desktop, unlocked=True):
             assert daemon.get(*check)["keys"][0]["name"] == "mine"
 

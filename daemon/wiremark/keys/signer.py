@@ -78,7 +78,7 @@ def rename(name: str) -> None:
 def current() -> Signer | None:
     """This home's identity, if it has one that can be read. This never makes one."""
     record = _readable()
-    return record and record.signer
+    return record.signer if record else None
 
 
 def own_secret() -> bytes:

@@ -34,7 +34,7 @@ class UnusableKey(Key):
     def _refuse(self, *_: object) -> NoReturn:
         raise UnavailableError(self.problem)
 
-    mark = marks = engine_config = property(_refuse)  # type: ignore[assignment]
+    mark = marks = engine_config = property(_refuse)
     public = _refuse
 
 
