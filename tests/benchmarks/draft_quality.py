@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from wiremark import Drafter, Key
+from wiremark import Detector, Drafter, Key
 from wiremark.draft.drafter import Request
 from wiremark.models.model import load_model
 
@@ -51,7 +51,8 @@ def main(size):
         drafts = Drafter(model.name).draft_many(requests)
         sides.append(np.array([*map(measure, [model] * len(drafts), requests, drafts)]))
         if used:
-            found = np.array([draft.report.verdict == "found" for draft in drafts])
+            check = Detector([key], assistant=None).check
+            found = np.array([check(draft.text).verdict == "found" for draft in drafts])
             full = found[[draft.finish_reason == "length" for draft in drafts]]
             print(f"Found by keys alone: {found.sum()} of {len(found)} drafts,", end=" ")
             print(f"and {full.sum()} of the {len(full)} that reached {MAX_TOKENS} tokens")

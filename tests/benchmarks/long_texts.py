@@ -145,7 +145,7 @@ def through_http(home, text, waiting):
         idle = [median(times) for times in zip(*(time_shorts() for _ in range(5)), strict=True)]
         busy = []
         with peak_memory(daemon.process) as peak:
-            running = pool.submit(timed, daemon.get, "/v1/check", body)
+            running = pool.submit(timed, lambda: daemon.get("/v1/check", body, timeout=None))
             busy.append(time_shorts())
             time.sleep(_PAUSE_SECONDS)
             with abandoned_checks(daemon, body, waiting):

@@ -59,10 +59,10 @@ class Daemon:
         return self._log.read_text()
 
     @contextmanager
-    def open(self, path, body=None, *, method=None, headers=None, host="127.0.0.1"):
+    def open(self, path, body=None, *, method=None, headers=None, host="127.0.0.1", timeout=300):
         """The response. A dict is sent as JSON, and a header set to None is left out."""
         headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
-        with closing(HTTPConnection(host, self.port, timeout=300)) as connection:
+        with closing(HTTPConnection(host, self.port, timeout=timeout)) as connection:
             connection.request(
                 method or ("GET" if body is None else "POST"),
                 path,

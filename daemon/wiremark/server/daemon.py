@@ -48,7 +48,7 @@ def serve(port: int | None, idle_seconds: float) -> None:
         if port is not None:
             address.save(ours)
         # Each time numpy lets go of Python's lock, a short check must wait to get it back from a
-        # long one. That happens hundreds of times a check, so the usual 5 ms would add up.
+        # long one. That happens many times in each check, so the usual 5 ms would add up.
         sys.setswitchinterval(0.001)
         asyncio.run(_serve(ours, sockets, idle_seconds))
 
