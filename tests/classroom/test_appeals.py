@@ -20,8 +20,8 @@ ESSAYS = FOLDER / "essays"
 def report_on(empty_home, tmp_path):
     store.add(KEY)
 
-    def report_on(name):
-        wiremark("class", ESSAYS / f"{name}.txt", "--key", "mine", "--keys-only", "--out", tmp_path)
+    def report_on(name, keys=("--key", "mine")):
+        wiremark("class", ESSAYS / f"{name}.txt", *keys, "--keys-only", "--out", tmp_path)
         return tmp_path / f"Report for {name}.html"
 
     return report_on
@@ -46,23 +46,38 @@ def test_a_report_of_today_is_redone_exactly_with_its_warning(report_on):
 @pytest.mark.parametrize(
     ("name", "claim"),
     [
-        ("none", {"verdict": "found", "headline": "Watermark found", "key": "mine"}),
+        ("none", {"verdict": "found", "headline": "Watermark found", "p_value": 1e-30}),
+        ("found", {"verdict": "none", "headline": "No watermark found", "p_value": 1, "key": None}),
         ("forgery", {"headline": "Watermark found"}),
         ("found", {"p_value": 1e-7}),
-        ("found", {"spans": [{"start": 0, "end": 50, "key": "mine", "p_value": 1e-9}]}),
     ],
 )
 def test_a_different_result_under_the_same_method_stands_out(report_on, name, claim):
-    report = signed_again(report_on(name), **claim)
+    """Even if, as usual, the signer held a key that plays no part and is not held here."""
+    store.add(old_draft("kgw", name="other")[0])
+    report = signed_again(report_on(name, keys=["--key", "mine", "--key", "other"]), **claim)
+    store.remove("other")
     done = wiremark("verify", report, "--essay", ESSAYS / f"{name}.txt")
     assert (done.status, "NOTHING EXPLAINS THIS" in done.out) == (1, True)
 
 
-def test_a_highlight_that_an_earlier_method_gave_is_said_to_have_changed(report_on):
+def test_other_keys_that_are_not_held_here_are_no_cause_for_alarm(report_on, empty_home):
+    for scheme in ("kgw", "dipmark", "synthid"):
+        store.add(old_draft(scheme, name=scheme)[0])
+    report = report_on("found", keys=[])
+    store.remove("kgw")
+    store.remove("synthid")
+    (empty_home / "secrets" / store.record_of("dipmark").receipt.id).unlink()
+    done = wiremark("verify", report, "--essay", ESSAYS / "found.txt")
+    assert (done.status, "NOTHING EXPLAINS" in done.out) == (0, False)
+
+
+@pytest.mark.parametrize(("method", "status"), [(METHOD - 1, 0), (METHOD, 1)])
+def test_a_wider_highlight_is_excused_only_by_an_earlier_method(report_on, method, status):
     whole = {"start": 0, "end": 1577, "key": "mine", "p_value": 1e-40}
-    report = signed_again(report_on("between"), METHOD - 1, spans=[whole])
+    report = signed_again(report_on("between"), method, spans=[whole])
     done = wiremark("verify", report, "--essay", ESSAYS / "between.txt")
-    assert (done.status, "no sign of tampering" in done.out) == (0, True)
+    assert (done.status, "NOTHING EXPLAINS" in done.out) == (status, bool(status))
     assert "Highlighted then: characters 1 to 1,577. Now: characters" in done.out
 
 

@@ -1,6 +1,7 @@
 """`wiremark verify` accepts the release's reports, and says where today's result differs."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -46,7 +47,7 @@ def test_a_sound_verdict_still_stands(name):
     [
         ("hidden", ["is now “No watermark found”", "Hidden text was not checked", "lacks 2"]),
         ("gap_fill", ["is now “Too short to check”", "Characters left out then: 0."]),
-        ("untried", ["is now “Watermark found”", "could not be tried then, but are held here"]),
+        ("untried", ["is now “Watermark found”", "could not be tried then, and was tried now"]),
     ],
 )
 def test_a_wrong_verdict_is_overturned_and_not_called_tampering(name, facts):
@@ -54,9 +55,21 @@ def test_a_wrong_verdict_is_overturned_and_not_called_tampering(name, facts):
     done = verify(name)
     assert done.status == 1
     assert done.out.startswith("Unchanged since it was signed")
-    for fact in ["A DIFFERENT VERDICT", "no sign of tampering", "made by method 1", *facts]:
+    for fact in [
+        "A DIFFERENT VERDICT",
+        "The report itself is unchanged",
+        "made by method 1",
+        *facts,
+    ]:
         assert fact in done.out
     assert "NOTHING EXPLAINS" not in done.out
+
+
+def test_the_shared_part_of_a_key_is_named_as_why_a_warning_is_not_repeated():
+    key = store.load("mine")
+    store.remove("mine")
+    store.add(replace(key.public(), origin="imported"))
+    assert "only the signer holds" in verify("forgery").out
 
 
 def test_another_text_under_the_same_name_is_not_taken_for_a_new_reading(tmp_path):

@@ -102,10 +102,10 @@ class _Appeal:
         report = Detector(keys, check.assistant, use_record=False).check(
             work.text, self.record.prompt, left_out=self._left_out(check, then, number)
         )
-        if untried := untried_sentences(report):
-            raise InputError(" ".join(["The check cannot be redone here.", *untried]))
-        changes = differences.in_result(check, report, then, work.text)
-        causes = differences.in_conditions(check, report, self.record.method, keys)
+        if report.verdict == "could_not_check":
+            raise InputError(" ".join(["This cannot be redone here.", *untried_sentences(report)]))
+        changes = differences.changes(check, report, then, work.text)
+        causes = differences.causes(check, report, self.record.method, keys)
         return Redone(check, report, work.notes, changes, causes)
 
     def _left_out(self, check: CheckRecord, then: str, number: int) -> list[Range]:

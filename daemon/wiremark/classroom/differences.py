@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,69 +19,77 @@ from wiremark.keys.key import Key
 # over: a factor in the p-value, a share of its exponent, and a share of the highlighted text.
 _P_FACTOR, _P_EXPONENT = 2, 0.05
 _HIGHLIGHTED_SHARE = 0.1
+# A key's share of the error budget changes by less than this when other keys come or go.
+_BUDGET_FACTOR = 100
+_SHARED_PART = "The shared part alone gives another p-value, and cannot tell a forgery."
 
 
-def in_result(check: CheckRecord, report: Report, then: str, now: str) -> list[str]:
+def changes(check: CheckRecord, report: Report, then: str, now: str) -> list[str]:
     """`then` is the text that the report checked, and `now` the text just read from the file."""
-    changes = []
+    said = []
     if (words := _words_changed(then, now)) != (0, 0):
-        changes.append(
+        said.append(
             f"The text read from this file lacks {counted(words[0], 'word')} of the report's, and "
             f"has {words[1]:,} more. Files are read differently now, but an edited file would look "
             "the same, so make sure that this is the one that was handed in."
         )
     if report.headline != check.headline:
-        changes.append(f"The result was “{check.headline}”, and is now “{report.headline}”.")
+        said.append(f"The result was “{check.headline}”, and is now “{report.headline}”.")
     if check.key and report.key and _matched(check).isdisjoint(_matched(report)):
-        changes.append(f"The key that matched was “{check.key}”, and is now “{report.key}”.")
+        said.append(f"The key that matched was “{check.key}”, and is now “{report.key}”.")
     if (check.key or report.key) and _far_apart(check.p_value, report.p_value):
-        changes.append(f"The p-value was {check.p_value:.2g}, and is now {report.p_value:.2g}.")
+        said.append(f"The p-value was {check.p_value:.2g}, and is now {report.p_value:.2g}.")
     if _highlights_moved(check.spans, report.spans, max(len(then), len(now))):
-        changes.append(f"Highlighted then: {_listed(check.spans)}. Now: {_listed(report.spans)}.")
+        said.append(f"Highlighted then: {_listed(check.spans)}. Now: {_listed(report.spans)}.")
     left_out = [sum(end - start for start, end in each.left_out) for each in (check, report)]
     if then == now and left_out[0] != left_out[1]:
-        changes.append(f"Characters left out then: {left_out[0]:,}. Now: {left_out[1]:,}.")
-    return changes
+        said.append(f"Characters left out then: {left_out[0]:,}. Now: {left_out[1]:,}.")
+    return said
 
 
-def in_conditions(
-    check: CheckRecord, report: Report, method: int, keys: Sequence[Key]
-) -> list[str]:
-    """Every honest reason why the result could differ. `keys` are those that were used now."""
-    causes = []
+def causes(check: CheckRecord, report: Report, method: int, keys: Sequence[Key]) -> list[str]:
+    """The honest reasons why the result could differ as it does. `keys` were used just now.
+
+    A change to a key that matched neither then nor now only shares out the error budget anew. That
+    moves a p-value a little, and must not excuse a result that is far from the recorded one.
+    """
+    matched = _matched(check) | _matched(report)
+    about_keys = list(_about_keys(check, report, keys))
+    general = [not_checked(each) for each in report.not_checked if each.kind == "assistant"]
     if method != METHOD:
-        causes.append(f"The report was made by method {method}, and this is method {METHOD}.")
+        general.insert(0, f"The report was made by method {method}, and this is method {METHOD}.")
+    is_near = not _far_apart(check.p_value, report.p_value, max(_BUDGET_FACTOR, len(check.keys)))
+    is_reworded = check.verdict == report.verdict and check.headline != report.headline
+    if general or any(matched & about for about, _ in about_keys) or (is_near and not is_reworded):
+        return general + [sentence for _, sentence in about_keys]
+    return []
+
+
+def _about_keys(
+    check: CheckRecord, report: Report, keys: Sequence[Key]
+) -> Iterator[tuple[set[str], str]]:
+    """Each way in which the keys differ from the signer's, after the fingerprints it concerns."""
     tried = {key.fingerprint for key in report.keys}
-    if missing := [key.name for key in check.keys if key.fingerprint not in tried]:
-        causes.append(f"Keys tried then, but not here: {', '.join(dict.fromkeys(missing))}.")
-    if added := [each.name for each in check.untried if any(is_same(each, key) for key in keys)]:
-        causes.append(f"Keys that could not be tried then, but are held here: {', '.join(added)}.")
-    if method == METHOD:
-        causes += _in_setup(check, report, keys)
-    origins = {key.fingerprint: key.origin for key in check.keys}
-    for key in keys:
-        is_other_part = (origins.get(key.fingerprint) == "own") != (key.origin == "own")
-        if is_other_part and key.fingerprint in tried and key_file.holds(key) != "whole key":
-            causes.append(
-                f"Only the owner of the key “{key.name}” has all of it, and that is "
-                f"{'you' if key.origin == 'own' else 'the signer'}. The shared part alone gives "
-                "another p-value, and cannot tell a forgery."
-            )
-    return causes
-
-
-def _in_setup(check: CheckRecord, report: Report, keys: Sequence[Key]) -> list[str]:
-    """What one computer can try and another cannot, though both hold the same keys."""
-    names, now = {key.fingerprint: key.name for key in keys}, signed.readings(keys, report)
-    causes = [
-        f"The key “{names[key]}” was read in {counted(then, 'way')} then, and in {now[key]} now: "
-        "one for each of its vocabularies and devices."
-        for key, then in check.readings.items()
-        if now.get(key, then) != then
-    ]
-    if set(check.well_known_untried) != set(signed.well_known_untried(report)):
-        causes.append("The well-known keys could be tried on other models' tokens then than now.")
-    return causes + [not_checked(each) for each in report.not_checked if each.kind == "assistant"]
+    if missing := {key.fingerprint: key.name for key in check.keys if key.fingerprint not in tried}:
+        names = ", ".join(dict.fromkeys(missing.values()))
+        yield set(missing), f"Keys tried then, but not here: {names}."
+    recorded = {key.fingerprint for key in check.keys}
+    now, ours = signed.readings(keys, report), set(signed.private_parts(keys, report))
+    for key in (key for key in keys if key.fingerprint in tried):
+        about, subject = key.fingerprint, f"The key “{key.name}”"
+        if any(is_same(each, key) for each in check.untried):
+            yield {about}, f"{subject} could not be tried then, and was tried now."
+        elif (then := check.readings.get(about)) and now.get(about, then) != then:
+            ways = f"in {counted(then, 'way')} then, and in {now[about]} now"
+            yield {about}, f"{subject} was read {ways}: one for each vocabulary and device."
+        if about in recorded and key_file.holds(key) != "whole key":
+            if about in ours - set(check.private_parts):
+                yield {about}, f"{subject} has a part that only you hold. {_SHARED_PART}"
+            elif about in set(check.private_parts) - ours:
+                yield {about}, f"{subject} has a part that only the signer holds. {_SHARED_PART}"
+    if check.well_known_untried not in (None, signed.well_known_untried(report)):
+        every = {key.fingerprint for key in check.keys + report.keys if key.origin == "well_known"}
+        yield every, "The well-known keys were tried on other models' tokens then than now."
 
 
 def is_same(recorded: KeyResult | UntriedKey, key: Key) -> bool:
@@ -96,9 +104,9 @@ def _matched(result: CheckRecord | Report) -> set[str]:
     return {key.fingerprint for key in result.keys if key.name == result.key}
 
 
-def _far_apart(then: float, now: float) -> bool:
+def _far_apart(then: float, now: float, factor: float = _P_FACTOR) -> bool:
     logs = [math.log(max(p_value, 1e-300)) for p_value in (then, now)]
-    return abs(logs[0] - logs[1]) > math.log(_P_FACTOR) - _P_EXPONENT * max(logs)
+    return abs(logs[0] - logs[1]) > math.log(factor) - _P_EXPONENT * max(logs)
 
 
 def _words_changed(then: str, now: str) -> tuple[int, int]:

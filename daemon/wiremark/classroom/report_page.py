@@ -20,11 +20,16 @@ def shown_texts(page: str) -> list[str]:
 def completed(record: dict[str, Any], page: str) -> dict[str, Any]:
     """A version 1 record, with what version 2 added. Its page says those things in words."""
     shown = zip(record["checks"], _HEADLINE.findall(page), _DETAILS.findall(page), strict=True)
-    checks = [
-        check | {"headline": html.unescape(headline), "untried": _untried(details), "notes": []}
-        for check, headline, details in shown
-    ]
-    return record | {"method": 1, "checks": checks}
+    return record | {"method": 1, "checks": [_completed_check(*each) for each in shown]}
+
+
+def _completed_check(check: dict[str, Any], headline: str, details: str) -> dict[str, Any]:
+    return check | {
+        "headline": html.unescape(headline),
+        "untried": _untried(details),
+        "private_parts": [key["fingerprint"] for key in check["keys"] if key["origin"] == "own"],
+        "notes": [],
+    }
 
 
 def _untried(details: str) -> list[dict[str, Any]]:

@@ -69,6 +69,7 @@ def _check_record(check: ClassCheck, row: Row, report: Report) -> signed.CheckRe
         assistant=report.assistant,
         keys=report.keys,
         untried=untried,
+        private_parts=signed.private_parts(check.keys, report),
         readings=signed.readings(check.keys, report),
         well_known_untried=signed.well_known_untried(report),
         verdict=report.verdict,

@@ -43,9 +43,10 @@ class CheckRecord(BaseModel, frozen=True):
     assistant: str | None
     keys: list[KeyResult]
     untried: list[UntriedKey]
-    # The next two vary between computers that hold the same keys. Version 1 lacks them.
+    # The next three vary between people who hold the same keys. Version 1 lacks the last two.
+    private_parts: list[str]  # fingerprints of the keys whose part held back the signer had
     readings: dict[str, int] = {}  # by fingerprint: the vocabularies and devices paid for
-    well_known_untried: list[str] = []
+    well_known_untried: list[str] | None = None
     verdict: Verdict
     headline: str  # with the warning of a forgery, which the verdict alone does not give
     p_value: float
@@ -65,16 +66,22 @@ class ReportRecord(BaseModel, frozen=True):
 
 
 def readings(keys: Iterable[Key], report: Report) -> dict[str, int]:
-    tried = {key.fingerprint for key in report.keys}
     return {
-        key.fingerprint: len(key.marks) * len(tokenizer_names(key))
-        for key in keys
-        if key.origin != "well_known" and key.fingerprint in tried
+        key.fingerprint: len(key.marks) * len(tokenizer_names(key)) for key in _tried(keys, report)
     }
 
 
+def private_parts(keys: Iterable[Key], report: Report) -> list[str]:
+    return [key.fingerprint for key in _tried(keys, report) if key.public().secret != key.secret]
+
+
+def _tried(keys: Iterable[Key], report: Report) -> list[Key]:
+    tried = {key.fingerprint for key in report.keys}
+    return [key for key in keys if key.origin != "well_known" and key.fingerprint in tried]
+
+
 def well_known_untried(report: Report) -> list[str]:
-    return [each.name for each in report.not_checked if each.kind == "well_known"]
+    return sorted(each.name for each in report.not_checked if each.kind == "well_known")
 
 
 def text_hash(text: str) -> str:

@@ -23,8 +23,8 @@ _STANDINGS = {
     "new": "Anyone can choose any name, so compare the fingerprint with the one they gave you.",
 }
 _UNEXPLAINED = (
-    "  NOTHING EXPLAINS THIS: the method, the text and the keys are the same, so the result should "
-    "be too. Do not rely on the report until its signer has accounted for the difference."
+    "  NOTHING EXPLAINS THIS: the same method, on the same text, should give the same result. "
+    "Do not rely on the report until its signer has accounted for the difference."
 )
 
 
@@ -101,7 +101,7 @@ def _again(check: "Redone") -> Iterator[str]:
     if check.unexplained:
         yield _UNEXPLAINED
     elif check.changes:
-        yield "  That is no sign of tampering, since the check was not made in the same way:"
+        yield "  The report itself is unchanged. What can account for the difference:"
         yield from (f"    {cause}" for cause in check.causes)
 
 

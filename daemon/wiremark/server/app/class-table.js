@@ -134,6 +134,7 @@ function renderLine(row, open) {
   const remark = [
     row.error,
     row.key && `Key “${row.key}”.`,
+    kind === "could_not_check" && "A key could not be tried.",
     row.in_finding && "Has the marked text that many share.",
     ...row.file_notes,
   ]
