@@ -33,7 +33,7 @@ def around_the_plot():
 
 
 def wait_until_parsing(worker):
-    while worker.memory_info().rss < 130 * limits.MB:
+    while worker.memory_info().rss < 90 * limits.MB:
         time.sleep(0.01)
 
 
@@ -57,6 +57,7 @@ def test_a_file_that_takes_too_long_is_refused(monkeypatch):
 
 
 def test_a_parser_that_dies_costs_one_file():
+    stop_worker()
     read_text("a.rtf", BY_HAND["rtf"]("Start"))
     (worker,) = workers()
     killer = threading.Thread(target=lambda: (wait_until_parsing(worker), worker.kill()))

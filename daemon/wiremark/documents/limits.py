@@ -11,7 +11,7 @@ CHARACTERS = 5_000_000
 PDF_PAGES = 1_000
 
 # For the process that parses one document. Neither can be told from the file's size.
-READER_BYTES = 400 * MB
+READER_BYTES = 300 * MB
 READER_SECONDS = 60  # of processor time
 
 ARCHIVE_BYTES = 500 * MB

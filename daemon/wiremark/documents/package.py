@@ -45,9 +45,7 @@ class Package:
             nonlocal depth
             if (depth := depth + 1) > limits.MARKUP_DEPTH:
                 raise InputError(refusals.DAMAGED)
-            # Where an element has both `id` and `r:id`, the longer name comes last and wins.
-            names = sorted(attributes, key=len)
-            builder.start(_local(tag), {_local(name): attributes[name] for name in names})
+            builder.start(_local(tag), _local_attributes(*attributes.items()))
 
         def end(tag: str) -> None:
             nonlocal depth
@@ -97,6 +95,13 @@ class Package:
 @lru_cache(maxsize=1000)
 def _local(name: str) -> str:
     return name.rpartition(":")[2]
+
+
+@lru_cache(maxsize=1000)
+def _local_attributes(*pairs: tuple[str, str]) -> dict[str, str]:
+    """Most elements repeat another's attributes, and sharing them halves a tree's memory."""
+    # Where an element has both `id` and `r:id`, the longer name comes last and wins.
+    return {_local(name): value for name, value in sorted(pairs, key=lambda pair: len(pair[0]))}
 
 
 def attribute(element: Element | None, path: str, name: str = "val") -> str | None:
