@@ -135,6 +135,15 @@ def test_every_interface_agrees(agreed, scheme):
     assert report["assistant"] is None
 
 
+def test_every_interface_agrees_on_unmarked_text(agreed):
+    assert agreed(old_draft("gumbel")[0], human_prose(200))["verdict"] == "none"
+
+
+def test_every_interface_agrees_on_a_match_that_is_only_weak(agreed):
+    key, draft = old_draft("upv")
+    assert agreed(replace(key.public(), origin="imported"), draft)["verdict"] == "weak"
+
+
 def test_every_interface_warns_of_a_forgery(agreed):
     forgery = (FOLDER / "essays" / "forgery.txt").read_text("utf-8")
     assert agreed(old_draft("gumbel")[0], forgery)["headline"] == FORGED
