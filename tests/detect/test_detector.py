@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -14,8 +15,8 @@ from tests.support import MODEL, STORY, drafted, human_prose
 from wiremark import Detector, Drafter, InputError, Key
 from wiremark.detect import assisted, check, default_assistant, wording
 from wiremark.detect.cleaning import clean
-from wiremark.detect.evidence import SHORT_TEXT
 from wiremark.detect.screen import plainly_unmarked
+from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 from wiremark.draft.drafter import Request
 
@@ -140,11 +141,11 @@ def test_the_assistant_serves_a_key_of_another_tokenizer():
 
 @pytest.mark.parametrize("scheme", ["gumbel", "vllm", "synthid", "kgw"])
 def test_assisted_p_values_on_human_prose_are_uniform_or_larger(scheme):
-    cleaned = clean(human_prose(150))
-    text = check.Check(cleaned, None, MODEL)
+    section = Section(clean(human_prose(150)).views[-1:])
+    assistant = check.assistants(MODEL, None)(section)
     keys = [seeded_key(scheme, number) for number in range(300)]
-    trials, _ = run_trials(keys, cleaned.views[-1:], (), SHORT_TEXT)
-    evidence = [assisted.weighed_whole(trial, text.assistant).evidence for trial in trials]
+    trials, _ = run_trials(keys, section)
+    evidence = [assisted.weighed_whole(trial, assistant).evidence for trial in trials]
     p_values = np.exp([each.log_p for each in evidence])
     assert stats.kstest(p_values, "uniform", alternative="greater").pvalue > 1e-3
     assert np.mean(p_values < 0.4) > 0.2
@@ -172,10 +173,11 @@ def test_sums_are_called_too_predictable_and_prose_is_not():
 
 def test_a_check_does_not_wait_for_the_default_assistant(marked, tmp_path, monkeypatch):
     monkeypatch.setenv("WIREMARK_CACHE", str(tmp_path))
-    default_assistant._send_for.cache_clear()
     report = Detector([KEY]).check(marked)
     assert (report.verdict, report.assistant) == ("found", None)
-    assert default_assistant._send_for().wait() == 0
+    while not default_assistant.default_assistant():
+        assert default_assistant.download_failure() is None
+        time.sleep(0.2)
     assert Detector([KEY]).check(marked, quick=True).provisional
 
 

@@ -13,8 +13,9 @@ from tests.benchmarks.fresh_drafts import seeded_key
 from tests.schemes.made_up import written
 from tests.support import drafted, human_prose, translations
 from wiremark import Detector
+from wiremark.detect import check
 from wiremark.detect.screen import plainly_unmarked
-from wiremark.detect.sections import SECTION_BYTES, sections
+from wiremark.detect.sections import SECTION_BYTES, section_ranges
 
 KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
 ALONE = Detector([KEY, OTHER], assistant=None)
@@ -29,7 +30,7 @@ def marked():
 @given(st.sampled_from(["a", "я", "語😀", "😀"]), st.integers(1, 300_000))
 def test_sections_are_small_and_overlap_and_cover_the_text(letters, count):
     text = letters * count
-    parts = sections(text)
+    parts = section_ranges(text)
     assert (parts[0][0], parts[-1][1]) == (0, len(text))
     assert all(len(text[start:end].encode()) <= SECTION_BYTES for start, end in parts)
     assert all(end - start == 5000 for (_, end), (start, _) in pairwise(parts))
@@ -62,7 +63,12 @@ def test_every_section_is_paid_for(marked):
     first = f"{marked}\n\n{FILLER}"[:SECTION_BYTES].encode()[:SECTION_BYTES].decode(errors="ignore")
     longer = f"{first} {FILLER}"
     ratio = ALONE.check(longer).p_value / ALONE.check(first).p_value
-    assert ratio == pytest.approx(len(sections(longer)))
+    assert ratio == pytest.approx(len(section_ranges(longer)))
+
+
+def test_the_assistants_work_does_not_grow_with_the_text():
+    keys = [seeded_key("gumbel", number) for number in range(10)]
+    assert len(check.plan(check.read(FILLER, keys))) == 2
 
 
 def test_oddities_keep_their_places_and_are_listed_once():

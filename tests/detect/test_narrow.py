@@ -9,8 +9,8 @@ from tests.support import human_prose, translated_texts
 from wiremark import Detector
 from wiremark.detect import narrow
 from wiremark.detect.cleaning import clean
-from wiremark.detect.evidence import SHORT_TEXT
 from wiremark.detect.screen import plainly_unmarked
+from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 
 KEYS = [seeded_key("gumbel", number) for number in range(80)]
@@ -41,7 +41,7 @@ def test_a_draft_in_another_script_is_found_even_when_pasted_twice(language):
 @pytest.mark.parametrize("scheme", ["gumbel", "mpac"])
 def test_counting_every_window_is_paid_for_and_english_is_spared(scheme):
     def shares(text):
-        trials, _ = run_trials([seeded_key(scheme, 0)], clean(text).views[-1:], (), SHORT_TEXT)
+        trials, _ = run_trials([seeded_key(scheme, 0)], Section(clean(text).views[-1:]))
         return [trial.share for trial in trials]
 
     assert shares(human_prose()) == [1.0]

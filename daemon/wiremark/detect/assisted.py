@@ -4,18 +4,20 @@ Leaving out a test, or part of a search, can only lose a detection, never add on
 """
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from wiremark.detect.assistant import Assistant, Outlook
-from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, token_ratios, weigh
+from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, from_keys_alone, token_ratios, weigh
 from wiremark.detect.learned import assisted_table, race_scores
-from wiremark.detect.phrases import Range
 from wiremark.detect.report import FOUND
+from wiremark.detect.sections import Range
 from wiremark.detect.trials import Trial
 from wiremark.marks.passages import best_run, log_mean_ratio
-from wiremark.marks.scheme import Marks
+from wiremark.marks.scheme import Marks, Outcome
 from wiremark.marks.scores import ScoreTable
 
 # The most that the assistant is expected to multiply evidence by. A few tokens vary more. The
@@ -24,6 +26,38 @@ _GAIN, _GAIN_ON_FEW_TOKENS, _FEW_TOKENS = 3.2, 10.0, 200
 _NEEDED = -math.log(FOUND)
 _TOKENS_A_RUN, _MOST_RUNS = 1500, 6
 _MARGIN, _LONGEST_RUN = 300, 3000  # characters
+_MOST_SEARCHES = 2
+_BEYOND_DOUBT = math.log(1e-20)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A trial to weigh again."""
+
+    trial: Trial
+    ranges: Sequence[Range] | None = None  # where the assistant reads; None for the whole text
+
+    def done_by(self, assistant: Assistant) -> Trial:
+        if self.ranges is None:
+            return weighed_whole(self.trial, assistant)
+        return searched_within(self.trial, assistant, self.ranges)
+
+
+def plan(trials: Sequence[Trial]) -> list[Task]:
+    """The assistant's work. In a long text it searches only for the most promising trials."""
+    tasks = [Task(trial) for trial in trials if trial.section.short and _may_gain_if_short(trial)]
+    doubtful = (
+        trial for trial in trials if not trial.section.short and trial.log_p > _BEYOND_DOUBT
+    )
+    nearest_first = sorted(doubtful, key=lambda trial: trial.evidence.log_p - trial.log_threshold)
+    searches = (Task(trial, ranges) for trial in nearest_first if (ranges := hopeful_ranges(trial)))
+    return [*tasks, *islice(searches, _MOST_SEARCHES)]
+
+
+def _may_gain_if_short(trial: Trial) -> bool:
+    if isinstance(trial.reading, Outcome):
+        return trial.reading.assisted is not None
+    return hopeful_as_a_whole(trial) or bool(hopeful_ranges(trial))
 
 
 def _can_gain(trial: Trial) -> bool:
@@ -59,12 +93,16 @@ def weighed_whole(trial: Trial, assistant: Assistant) -> Trial:
     """For a short text: both tests, in place of those by keys alone."""
     assistant.read_all()
     foresight = assistant.foresight(trial.view, trial.tokens)
+    if isinstance(trial.reading, Outcome):
+        assert trial.reading.assisted
+        outcome = trial.reading.assisted(foresight)
+        return replace(trial, reading=outcome, evidence=from_keys_alone(outcome, SHORT_TEXT))
     marks, table = _sharpened(trial, foresight)
     evidence = weigh(marks, table, foresight.groups, SHORT_TEXT)
     return replace(trial, evidence=evidence, foresight=foresight)
 
 
-def searched_within(trial: Trial, assistant: Assistant, ranges: list[Range]) -> Trial:
+def searched_within(trial: Trial, assistant: Assistant, ranges: Sequence[Range]) -> Trial:
     """For a long text: one more search, which takes all that was not read to be unmarked."""
     for start, end in ranges:
         assistant.read_around(start, end)

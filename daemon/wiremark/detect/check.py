@@ -1,104 +1,91 @@
-"""One text, or one section of a very long one, on its way from cleaning to weighed trials."""
+"""A check, from a text to what each key showed."""
 
-import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache
 
 from wiremark.detect import assisted
 from wiremark.detect.assistant import Assistant
-from wiremark.detect.cleaning import Cleaned
-from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT
-from wiremark.detect.predictability import looks_like_prose, too_predictable
-from wiremark.detect.report import NotChecked
-from wiremark.detect.trials import Trial, run_trials
-from wiremark.detect.view import View
-from wiremark.errors import InputError, WiremarkError
+from wiremark.detect.cleaning import clean
+from wiremark.detect.findings import Finding, gather, ranked
+from wiremark.detect.phrases import Phrases, quoted_ranges
+from wiremark.detect.report import NotChecked, Oddity
+from wiremark.detect.sections import Range, Section, section_ranges, union, within
+from wiremark.detect.trials import run_trials
+from wiremark.errors import InputError
 from wiremark.keys.key import Key
-from wiremark.marks.scheme import Foresight, Tokens
 
 MAX_CHARACTERS = 5_000_000
-# Up to here the assistant reads all of a text, and beyond it only around likely passages. It is
-# in bytes of UTF-8, because a letter of another script costs the assistant a token or more.
-_SHORT_BYTES = 9000
-_MOST_SEARCHES = 2
-_BEYOND_DOUBT = math.log(1e-20)
+_MOST_ODDITIES = 100_000
+
+# Called between short steps of work. It stops the check by raising.
+Checkpoint = Callable[[], None]
+# The assistant's reading of a section.
+Assistants = Callable[[Section], Assistant]
 
 
-class Check:
-    """The assistant is loaded when first wanted. A `quick` check only notes that it was wanted."""
+@dataclass(frozen=True)
+class Reading:
+    """A text under every key."""
 
-    def __init__(
-        self,
-        cleaned: Cleaned,
-        prompt: str | None,
-        model: str | None,
-        quick: bool = False,
-        checkpoint: Callable[[], None] = lambda: None,
-    ) -> None:
-        self._views, self._view = cleaned.views, cleaned.views[-1]
-        self._prompt, self._model = prompt, model
-        self._quick, self._checkpoint = quick, checkpoint
-        self._short = len(self._view.text.encode()) <= _SHORT_BYTES
-        self._shares = SHORT_TEXT if self._short else LONG_TEXT
-        self.wants_assistant = False
-        self.not_checked: list[NotChecked] = []
+    findings: list[Finding]  # strongest first
+    not_checked: list[NotChecked]
+    oddities: list[Oddity]
+    left_out: list[Range]
 
-    @cached_property
-    def assistant(self) -> Assistant | None:
-        self.wants_assistant = self._model is not None
-        if self._model is None or self._quick:
-            return None
-        try:
-            from wiremark.models.model import load_model
 
-            model = load_model(self._model)
-        except WiremarkError as error:
-            # The tests by keys alone then stand, and are as valid as they are in a quick check.
-            self.not_checked.append(NotChecked("assistant", str(error), "assistant"))
-            return None
-        return Assistant(model, self._view, self._prompt, self._checkpoint)
+def read(
+    text: str,
+    keys: Sequence[Key],
+    prompt: str | None = None,
+    left_out: Sequence[Range] = (),
+    checkpoint: Checkpoint = lambda: None,
+) -> Reading:
+    """By keys alone. Unless `left_out` is given, what the text quotes from `prompt` is left out."""
+    quotable = Phrases(prompt) if prompt and not left_out else None
+    ranges = section_ranges(text)
+    findings: dict[int, Finding] = {}
+    not_checked: list[NotChecked] = []
+    oddities: list[Oddity] = []
+    quoted: list[Range] = []
+    for start, end in ranges:
+        if quotable:
+            excluded = [(start + a, start + b) for a, b in quoted_ranges(text[start:end], quotable)]
+            quoted += excluded
+        else:
+            excluded = within(left_out, start, end)
+        cleaned = clean(text[start:end], start)
+        listed_to = oddities[-1].end if oddities else 0
+        oddities += [oddity for oddity in cleaned.oddities if oddity.start >= listed_to]
+        del oddities[_MOST_ODDITIES:]
+        section = Section(cleaned.views, excluded, budget=1 / len(ranges))
+        trials, untried = run_trials(keys, section, checkpoint)
+        gather(findings, trials, len(ranges))
+        not_checked += [entry for entry in untried if entry not in not_checked]
+    return Reading(ranked(findings.values()), not_checked, oddities, [*left_out, *union(quoted)])
 
-    def trials(
-        self, keys: Sequence[Key], left_out: Sequence[tuple[int, int]] = (), budget: float = 1.0
-    ) -> list[Trial]:
-        trials, not_checked = run_trials(
-            keys, self._views, left_out, self._shares, self._foresee, self._checkpoint, budget
-        )
-        self.not_checked += not_checked
-        if self._model is None:
-            return trials
-        if self._short:
-            return [self._weighed_again(trial) for trial in trials]
-        return self._searched_again(trials)
 
-    def too_predictable(self) -> bool:
-        if self._model is None or looks_like_prose(self._view.text) or not self.assistant:
-            return False
-        middle = self._view.as_given([len(self._view.text) // 2])
-        return too_predictable(self.assistant, int(middle[0]))
+def plan(reading: Reading) -> list[assisted.Task]:
+    return assisted.plan([trial for finding in reading.findings for trial in finding.trials])
 
-    def _foresee(self, view: View, tokens: Tokens) -> Foresight | None:
-        if not (self._short and self.assistant):
-            return None
-        self.assistant.read_all()
-        return self.assistant.foresight(view, tokens)
 
-    def _weighed_again(self, trial: Trial) -> Trial:
-        hopeful = assisted.hopeful_as_a_whole(trial) or assisted.hopeful_ranges(trial)
-        if hopeful and self.assistant:
-            return assisted.weighed_whole(trial, self.assistant)
-        return trial
+def assistants(model: str, prompt: str | None, checkpoint: Checkpoint = lambda: None) -> Assistants:
+    """The model is loaded when it is first asked for, which may raise a WiremarkError."""
 
-    def _searched_again(self, trials: list[Trial]) -> list[Trial]:
-        trials.sort(key=lambda trial: trial.evidence.log_p - trial.log_threshold)
-        searches = 0
-        for place, trial in enumerate(trials):
-            if searches == _MOST_SEARCHES or trial.log_p <= _BEYOND_DOUBT:
-                continue
-            if (ranges := assisted.hopeful_ranges(trial)) and self.assistant:
-                trials[place] = assisted.searched_within(trial, self.assistant, ranges)
-                searches += 1
-        return trials
+    @cache
+    def assistant(section: Section) -> Assistant:
+        from wiremark.models.model import load_model  # a check by keys alone never needs this
+
+        return Assistant(load_model(model), section.views[-1], prompt, checkpoint)
+
+    return assistant
+
+
+def weighed_again(
+    reading: Reading, tasks: Sequence[assisted.Task], assistant: Assistants
+) -> Reading:
+    newer = {task.trial: task.done_by(assistant(task.trial.section)) for task in tasks}
+    return replace(reading, findings=ranked(finding.updated(newer) for finding in reading.findings))
 
 
 def refuse_unusable(text: str, role: str = "text") -> None:

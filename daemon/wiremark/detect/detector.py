@@ -1,29 +1,26 @@
 """Checking a text against keys."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from threading import Event
 from types import EllipsisType
 
 from wiremark import record
-from wiremark.detect import assisted
-from wiremark.detect.check import MAX_CHARACTERS, Check, refuse_unusable
-from wiremark.detect.cleaning import clean
+from wiremark.detect import assisted, check
+from wiremark.detect.check import MAX_CHARACTERS, Checkpoint, Reading, refuse_unusable
 from wiremark.detect.default_assistant import default_assistant, download_failure
-from wiremark.detect.findings import Finding, gather, strength
-from wiremark.detect.phrases import Phrases, quoted_ranges
-from wiremark.detect.report import NotChecked, Oddity, Report
-from wiremark.detect.sections import Range, sections, union
+from wiremark.detect.predictability import looks_like_prose, too_predictable
+from wiremark.detect.report import NotChecked, Report
+from wiremark.detect.sections import Range, section_ranges, within
 from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
-from wiremark.errors import InputError, UnavailableError
+from wiremark.errors import InputError, UnavailableError, WiremarkError
 from wiremark.keys.key import Key
 from wiremark.marks.scheme import Marks
 from wiremark.models.tokenizer import return_freed_memory
 
 __all__ = ["MAX_CHARACTERS", "Detector"]
-
-_MOST_ODDITIES = 100_000
 
 
 class Detector:
@@ -70,89 +67,85 @@ class Detector:
         refuse_unusable(text)
         if prompt := prompt.strip() if prompt else None:
             refuse_unusable(prompt, "prompt")
-        quotable = Phrases(prompt) if prompt and not left_out else None
-        model, recalls = self._assistant_name(), self._use_record and record.is_on()
-        parts = sections(text)
-        findings: dict[int, Finding] = {}
-        not_checked: list[NotChecked] = []
-        if self._assistant is ... and not model and (failure := download_failure()):
-            not_checked.append(NotChecked("assistant", failure, "assistant"))
-        oddities: list[Oddity] = []
-        excluded: list[Range] = []
-        likeness, wants_assistant, predictable = None, False, False
-        for number, (start, end) in enumerate(parts):
-            section = text[start:end]
-            if quotable:
-                ranges = [(start + a, start + b) for a, b in quoted_ranges(section, quotable)]
-            else:
-                ranges = [
-                    (max(a, start), min(b, end)) for a, b in left_out if a < end and b > start
-                ]
-            excluded += ranges
-            cleaned = clean(section, start)
-            seen = oddities[-1].end if oddities else 0
-            oddities += [oddity for oddity in cleaned.oddities if oddity.start >= seen]
-            del oddities[_MOST_ODDITIES:]
+        reading = check.read(text, self.keys, prompt, left_out, checkpoint)
+        undone: list[NotChecked] = []
 
-            check = Check(cleaned, prompt, model, quick, checkpoint)
-            gather(findings, check.trials(self.keys, ranges, 1 / len(parts)), len(parts))
-            if number == len(parts) // 2 and _judge(findings, check).verdict == "none":
-                predictable = check.too_predictable()
-            not_checked += check.not_checked
-            wants_assistant |= check.wants_assistant
-
-            if recalls and not quick and not likeness:
+        model, wanted, used, predictable = self._assistant_name(), False, None, False
+        if model:
+            tasks = check.plan(reading)
+            wanted = bool(tasks) or _may_be_too_predictable(reading)
+            if wanted and not quick:
                 try:
-                    likeness = _recall(section, start, ranges, checkpoint)
-                except UnavailableError as error:
-                    not_checked.append(NotChecked("record of drafts", str(error), "record"))
+                    assistant = check.assistants(model, prompt, checkpoint)
+                    reading, used = check.weighed_again(reading, tasks, assistant), model
+                    if _may_be_too_predictable(reading):
+                        section = reading.findings[0].trial.section
+                        predictable = too_predictable(assistant(section), section.views[-1])
+                except WiremarkError as error:
+                    # The tests by keys alone then stand, as they do in a quick check.
+                    used = None
+                    undone.append(NotChecked("assistant", str(error), "assistant"))
+        elif self._assistant is ... and (failure := download_failure()):
+            undone.append(NotChecked("assistant", failure, "assistant"))
 
-        ranked = sorted(findings.values(), key=strength)
-        assistant_failed = any(entry.kind == "assistant" for entry in not_checked)
+        recalls, likeness = self._use_record and record.is_on(), None
+        if recalls and not quick:
+            try:
+                likeness = _recall(text, reading.left_out, checkpoint)
+            except UnavailableError as error:
+                undone.append(NotChecked("record of drafts", str(error), "record"))
+
         circumstances = Circumstances(
-            not_checked=list(dict.fromkeys(not_checked)),
+            not_checked=reading.not_checked + undone,
             likeness=likeness,
-            oddities=oddities,
-            left_out=union(excluded) if quotable else list(left_out),
-            assistant=model if wants_assistant and not (quick or assistant_failed) else None,
-            provisional=quick and (recalls or wants_assistant),
-            too_predictable=predictable and judge(ranked, not_checked).verdict == "none",
+            oddities=reading.oddities,
+            left_out=reading.left_out,
+            assistant=used,
+            provisional=quick and (wanted or recalls),
+            too_predictable=predictable,
         )
-        return report_on(ranked, circumstances)
+        return report_on(reading.findings, circumstances)
 
     def judge(self, text: str) -> Judgement:
         """The verdict of `check` without the rest of its report."""
         refuse_unusable(text)
-        findings: dict[int, Finding] = {}
-        for start, end in (parts := sections(text)):
-            check = Check(clean(text[start:end], start), None, self._assistant_name())
-            gather(findings, check.trials(self.keys, (), 1 / len(parts)), len(parts))
-        return _judge(findings, check)
+        reading = check.read(text, self.keys)
+        if model := self._assistant_name():
+            with suppress(WiremarkError):
+                assistant = check.assistants(model, None)
+                reading = check.weighed_again(reading, check.plan(reading), assistant)
+        return judge(reading.findings, reading.not_checked)
 
     def warm_up(self) -> None:
         """Load what the first check would otherwise wait for."""
         text = "A wire mark is what the mould leaves in a sheet of paper, seen against the light."
         self.check(text, quick=True)
-        check = Check(clean(text), None, self._assistant_name())
-        for trial in check.trials(self.keys):
-            if isinstance(trial.reading, Marks) and (assistant := check.assistant):
-                assisted.weighed_whole(trial, assistant)
+        if model := self._assistant_name():
+            reading = check.read(text, self.keys)
+            trials = (trial for finding in reading.findings for trial in finding.trials)
+            tasks = [assisted.Task(trial) for trial in trials if isinstance(trial.reading, Marks)]
+            with suppress(WiremarkError):  # a check will say why
+                check.weighed_again(reading, tasks, check.assistants(model, None))
         return_freed_memory()
 
     def _assistant_name(self) -> str | None:
         return default_assistant() if self._assistant is ... else self._assistant
 
 
-def _judge(findings: dict[int, Finding], check: Check) -> Judgement:
-    return judge(sorted(findings.values(), key=strength), check.not_checked)
+def _may_be_too_predictable(reading: Reading) -> bool:
+    """Whether the verdict is `none`, on a text that may have left its writer little choice."""
+    if judge(reading.findings, reading.not_checked).verdict != "none":
+        return False
+    return not looks_like_prose(reading.findings[0].trial.section.views[-1].text)
 
 
-def _recall(
-    section: str, start: int, left_out: Sequence[Range], checkpoint: Callable[[], None]
-) -> record.Likeness | None:
-    """The record's answer for a section that begins at `start`, in the whole text's offsets."""
-    found = record.recall(section, [(a - start, b - start) for a, b in left_out], checkpoint)
-    return found and replace(found, start=start + found.start, end=start + found.end)
+def _recall(text: str, left_out: Sequence[Range], checkpoint: Checkpoint) -> record.Likeness | None:
+    """The first passage that follows a recorded draft, looked for section by section."""
+    for start, end in section_ranges(text):
+        excluded = [(a - start, b - start) for a, b in within(left_out, start, end)]
+        if found := record.recall(text[start:end], excluded, checkpoint):
+            return replace(found, start=start + found.start, end=start + found.end)
+    return None
 
 
 def _distinct(keys: Iterable[Key]) -> list[Key]:

@@ -1,8 +1,9 @@
 """What each key showed, gathered over a text's views and sections."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from wiremark.detect import custody, highlights
 from wiremark.detect.report import FOUND, Span
@@ -13,20 +14,38 @@ from wiremark.marks.scheme import Marks
 
 @dataclass(frozen=True)
 class Finding:
-    """Only a key's strongest trial is kept, since a trial holds arrays as long as its section."""
+    """One key's result. Trials hold arrays as long as their section, so few are kept."""
 
-    trial: Trial
+    trials: Sequence[Trial]  # of the section in which the key did best
     tries: int  # how many readings of the whole text this key gets
-    too_short: bool
-    counted: int
-    z_scores: tuple[float, ...]  # one for each section
-    # What the other sections showed, where the key was found in them too.
+    # What is left of the other sections.
+    other_z_scores: tuple[float, ...] = ()
+    other_counted: int = 0
+    others_too_short: bool = True
     other_spans: tuple[Span, ...] = ()
     forged_elsewhere: bool = False
+
+    @cached_property
+    def trial(self) -> Trial:
+        return min(self.trials, key=lambda trial: trial.strength)
 
     @property
     def found(self) -> bool:
         return self.trial.log_p <= math.log(FOUND)
+
+    @property
+    def too_short(self) -> bool:
+        return self.others_too_short and all(trial.too_short for trial in self.trials)
+
+    @property
+    def counted(self) -> int:
+        return self.trial.evidence.counted + self.other_counted
+
+    @property
+    def z_scores(self) -> tuple[float, ...]:
+        """One for each section, under a scheme that has them."""
+        z = self.trial.evidence.z
+        return self.other_z_scores if z is None else (z, *self.other_z_scores)
 
     @property
     def z_score(self) -> float | None:
@@ -54,24 +73,25 @@ class Finding:
 
     def joined(self, other: "Finding") -> "Finding":
         """Together with the same key's finding in another section."""
-        best, rest = sorted((self, other), key=strength)
-        if rest.found:
-            best = replace(
-                best,
-                other_spans=(*best.other_spans, *rest.spans()),
-                forged_elsewhere=best.forged_elsewhere or rest.custody() == "inconsistent",
-            )
-        return replace(
-            best,
-            too_short=best.too_short and rest.too_short,
-            counted=best.counted + rest.counted,
-            z_scores=best.z_scores + rest.z_scores,
+        best, rest = ranked([self, other])
+        forged = rest.found and rest.custody() == "inconsistent"
+        return Finding(
+            trials=[best.trial],
+            tries=best.tries,
+            other_z_scores=best.other_z_scores + rest.z_scores,
+            other_counted=best.other_counted + rest.counted,
+            others_too_short=best.too_short and rest.too_short,
+            other_spans=(*best.other_spans, *rest.spans()),
+            forged_elsewhere=best.forged_elsewhere or forged,
         )
 
+    def updated(self, newer: Mapping[Trial, Trial]) -> "Finding":
+        return replace(self, trials=[newer.get(trial, trial) for trial in self.trials])
 
-def strength(finding: Finding) -> tuple[float, float]:
-    """For sorting, strongest first."""
-    return finding.trial.strength
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Strongest first."""
+    return sorted(findings, key=lambda finding: finding.trial.strength)
 
 
 def gather(findings: dict[int, Finding], trials: Sequence[Trial], sections: int) -> None:
@@ -80,12 +100,5 @@ def gather(findings: dict[int, Finding], trials: Sequence[Trial], sections: int)
     for trial in trials:
         by_key.setdefault(id(trial.key), []).append(trial)
     for key, own in by_key.items():
-        best = min(own, key=lambda trial: trial.strength)
-        finding = Finding(
-            trial=best,
-            tries=len(own) * sections,
-            too_short=all(trial.too_short for trial in own),
-            counted=best.evidence.counted,
-            z_scores=() if best.evidence.z is None else (best.evidence.z,),
-        )
+        finding = Finding(own, tries=len(own) * sections)
         findings[key] = findings[key].joined(finding) if key in findings else finding

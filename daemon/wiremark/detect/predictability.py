@@ -3,6 +3,7 @@
 import numpy as np
 
 from wiremark.detect.assistant import Assistant
+from wiremark.detect.view import View
 
 _SAMPLE_CHARACTERS = 2000
 # The assistant is smaller than most writers, so it is surprised more than they had choice. One
@@ -19,7 +20,8 @@ def looks_like_prose(text: str) -> bool:
     return sum(map(str.isalpha, words)) > 0.7 * len(words) and len(words) > 10 * lines
 
 
-def too_predictable(assistant: Assistant, middle: int) -> bool:
-    """Judged on a sample from around `middle`, an offset in the text as given."""
+def too_predictable(assistant: Assistant, view: View) -> bool:
+    """Judged on a sample from the middle of the text."""
+    [middle] = view.as_given([len(view.text) // 2]).tolist()
     assistant.read_around(middle, middle)
     return bool(np.minimum(assistant.surprisals(), _MOST_FROM_A_TOKEN).mean() < _LEAST_NATS_A_TOKEN)

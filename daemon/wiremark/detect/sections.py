@@ -4,16 +4,40 @@ Each section pays an equal share of the error budget. They overlap, so that a pa
 paragraphs always lies whole within one of them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, Shares
+from wiremark.detect.view import View
 
 Range = tuple[int, int]
 
-# In UTF-8, since a tokenizer may make a token of every byte. This is about 17,000 English words.
-SECTION_BYTES = 100_000
+# Sizes are in UTF-8, since a tokenizer may make a token of every byte.
+SECTION_BYTES = 100_000  # about 17,000 English words
+_SHORT_BYTES = 9000
 _OVERLAP_CHARACTERS = 5000
 
 
-def sections(text: str) -> list[Range]:
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A cleaned text, or part of one. Its offsets are those of the whole text as given."""
+
+    views: Sequence[View]  # the most cleaned last
+    left_out: Sequence[Range] = ()
+    budget: float = 1.0  # its share of the error budget
+
+    @cached_property
+    def short(self) -> bool:
+        """The assistant reads all of a short text, and of a longer one only likely passages."""
+        return len(self.views[-1].text.encode()) <= _SHORT_BYTES
+
+    @property
+    def shares(self) -> Shares:
+        return SHORT_TEXT if self.short else LONG_TEXT
+
+
+def section_ranges(text: str) -> list[Range]:
     """The code-point range of each section. Most texts are one."""
     ranges, start = [], 0
     while True:
@@ -23,6 +47,11 @@ def sections(text: str) -> list[Range]:
         if end == len(text):
             return ranges
         start = end - _OVERLAP_CHARACTERS
+
+
+def within(ranges: Iterable[Range], start: int, end: int) -> list[Range]:
+    """The parts of these ranges that lie between `start` and `end`."""
+    return [(max(a, start), min(b, end)) for a, b in ranges if a < end and b > start]
 
 
 def union(ranges: Iterable[Range]) -> list[Range]:

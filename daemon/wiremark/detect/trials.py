@@ -9,8 +9,9 @@ from itertools import product
 from typing import Literal
 
 from wiremark.detect import bias, narrow
-from wiremark.detect.evidence import Evidence, Shares, from_keys_alone, nats_when_fully_marked
+from wiremark.detect.evidence import Evidence, from_keys_alone, nats_when_fully_marked
 from wiremark.detect.report import FOUND, NotChecked
+from wiremark.detect.sections import Section
 from wiremark.detect.view import View
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
@@ -30,19 +31,17 @@ _WELL_KNOWN_SHARE = 0.1
 # Where a key's far tail cannot be vouched for, its p-value stops here, well short of `found`.
 _UNSURE_FLOOR = math.log(10 * FOUND)
 
-Foreteller = Callable[[View, Tokens], Foresight | None]
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     key: Key
     mark: Scheme  # one of `key.marks`
-    view: View
+    section: Section
+    view: View  # one of the section's
     tokens: Tokens
     reading: Marks | Outcome
     evidence: Evidence
     share: float
-    shares: Shares  # how `share` is split between the tests
     foresight: Foresight | None = None  # where the evidence was weighed with it
 
     @property
@@ -78,25 +77,20 @@ class Trial:
 
 
 def run_trials(
-    keys: Sequence[Key],
-    views: Sequence[View],
-    left_out: Sequence[tuple[int, int]],
-    shares: Shares,
-    foresee: Foreteller = lambda view, tokens: None,
-    checkpoint: Callable[[], None] = lambda: None,
-    budget: float = 1.0,
+    keys: Sequence[Key], section: Section, checkpoint: Callable[[], None] = lambda: None
 ) -> tuple[list[Trial], list[NotChecked]]:
     """Every reading that can be had, weighed by keys alone, and the keys that gave none.
 
-    The trials' shares add up to at most `budget`. `checkpoint` is called before each.
+    `checkpoint` is called between short steps of work, and stops it by raising.
     """
+    views = section.views
 
     @cache
     def tokenised(number: int, tokenizer: Vocabulary) -> Tokens:
         view = views[number]
-        ranges = [(view.from_given(start), view.from_given(end)) for start, end in left_out]
-        tokens = Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=_embed)
-        return replace(tokens, foresee=partial(foresee, view, tokens))
+        ranges = [(view.from_given(start), view.from_given(end)) for start, end in section.left_out]
+        embed = partial(_embed, checkpoint=checkpoint)
+        return Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=embed)
 
     @cache
     def distinctive(number: int, tokenizer: Vocabulary, reach: int) -> Bools | None:
@@ -111,12 +105,12 @@ def run_trials(
             Trial(
                 key=key,
                 mark=mark,
+                section=section,
                 view=views[number],
                 tokens=tokens,
                 reading=tested,
-                evidence=from_keys_alone(tested, shares),
-                share=share * budget / len(key.marks),
-                shares=shares,
+                evidence=from_keys_alone(tested, section.shares),
+                share=share * section.budget / len(key.marks),
             )
             for tested, share in _guarded(reading, tokens, kept)
         ]
@@ -178,10 +172,10 @@ def vocabulary_of(key: Key, name: str) -> Vocabulary:
     return well_known_vocabulary(name) if key.origin == "well_known" else key.vocabulary(name)
 
 
-def _embed(texts: Sequence[str]) -> Floats:
+def _embed(texts: Sequence[str], checkpoint: Callable[[], None]) -> Floats:
     from wiremark.models.embedder import embed_if_ready  # few schemes need ONNX Runtime
 
-    return embed_if_ready(texts)
+    return embed_if_ready(texts, checkpoint)
 
 
 def _budgeted(trials: list[Trial], readings: Counter[bool]) -> list[Trial]:

@@ -63,7 +63,9 @@ def report_on(ranked: Sequence[Finding], circumstances: Circumstances) -> Report
     if best and verdict == "found":
         if isinstance(best.reading, Marks):
             held_back = matches[0].custody()
-            edits = edits_survived(best.reading, best.log_threshold + math.log(best.shares.whole))
+            edits = edits_survived(
+                best.reading, best.log_threshold + math.log(best.section.shares.whole)
+            )
         else:
             message = best.reading.message
     explanation = wording.explain(verdict, p_value, best.key if best else None)

@@ -8,6 +8,7 @@ bounds the chance of showing one.
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from wiremark.marks.arrays import Bools, Floats, Ints, Words
 from wiremark.marks.families import Family, GreenList, Gumbel
 from wiremark.marks.keyed import keyed_words, siphash, to_uniforms
 from wiremark.marks.passages import find_passages, log_mean_ratio
-from wiremark.marks.scheme import Occasion, Outcome, Sampler, Scheme, Tokens
+from wiremark.marks.scheme import Foresight, Occasion, Outcome, Sampler, Scheme, Tokens
 from wiremark.marks.scores import UNINFORMED, ScoreTable
 from wiremark.marks.spelling import (
     MAX_BYTES,
@@ -99,8 +100,8 @@ class MessageScheme(Scheme):
         source = _Saying(self, as_number(message))
         return WindowScheme(source, self.alphabet.family, masked=True).sampler(occasion)
 
-    def read(self, tokens: Tokens) -> Outcome:
-        text = _Text.of(self, tokens)
+    def read(self, tokens: Tokens, foresight: Foresight | None = None) -> Outcome:
+        text = _Text.of(self, tokens, foresight)
         count = len(text.places)
         if not count:
             return Outcome(0.0, 0, too_short=True)
@@ -116,9 +117,16 @@ class MessageScheme(Scheme):
             (int(tokens.bounds[a]), int(tokens.bounds[b])) for a, b, _ in find_passages(scores)
         ]
         notes = [_about(message)] if log_p <= _PLAINLY_MARKED else []
-        short = count < _FEWEST_TOKENS
         return Outcome(
-            log_p, count, short, spans or None, scores, message or None, notes, self.context
+            log_p,
+            count,
+            too_short=count < _FEWEST_TOKENS,
+            spans=spans or None,
+            scores=scores,
+            message=message or None,
+            notes=notes,
+            reach=self.context,
+            assisted=partial(self.read, tokens),
         )
 
     def roles(self, seeds: Words) -> tuple[Bools, Ints]:
@@ -169,12 +177,12 @@ class _Text:
     slots: Ints
 
     @classmethod
-    def of(cls, scheme: MessageScheme, tokens: Tokens) -> "_Text":
+    def of(cls, scheme: MessageScheme, tokens: Tokens, foresight: Foresight | None) -> "_Text":
         seeds = siphash(scheme.secret, contexts_of(tokens.ids, scheme.context))
         counted = first_uses(seeds) & tokens.usable[scheme.context :]
         seeds, places = seeds[counted], np.flatnonzero(counted) + scheme.context
         beliefs, groups = UNINFORMED, np.zeros_like(places)
-        if foresight := tokens.foresee():
+        if foresight:
             beliefs, groups = foresight.beliefs, foresight.groups[places]
         law = scheme.alphabet.family.law
         table = ScoreTable.comparing(law.marked_under(beliefs), law.null)

@@ -82,8 +82,6 @@ class Tokens:
     ids: Ints
     vocabulary: Vocabulary
     left_out: Sequence[tuple[int, int]] = ()
-    # Runs the assistant, which is slow. It gives None in a check with keys alone.
-    foresee: Callable[[], Foresight | None] = lambda: None
     embed: Embed = no_embedder
     rows: Ints | None = None  # [n]: which text each token is from, where many lie end to end
 
@@ -134,6 +132,8 @@ class Outcome:
     message: bytes | None = None
     notes: Sequence[str] = ()
     reach: int | None = None  # as for `Marks`, where the tokens before one decide its seed
+    # The same test with the assistant's estimates, for a scheme that can use them.
+    assisted: Callable[[Foresight], "Outcome"] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Sentence embeddings: texts of like meaning get vectors that lie close together."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,25 +28,32 @@ def install_embedder(on_progress: OnProgress = silently) -> None:
         hub.fetch(EMBEDDER, name, on_progress)
 
 
-def embed(texts: Sequence[str]) -> Floats:
+def embed(texts: Sequence[str], checkpoint: Callable[[], None] = lambda: None) -> Floats:
     """[n, DIMENSIONS] rows of length 1, from each text's first 200 words or so.
 
-    The model is 23 MB, and is downloaded at first use.
+    The model is 23 MB, and is downloaded at first use. `checkpoint` is called before each text,
+    and stops the work by raising.
     """
+    session, tokenizer = _loaded()
+
+    def row(text: str) -> Floats:
+        checkpoint()
+        return _embed_one(session, tokenizer, text)
+
     # Activations are rounded to one scale a run, so in a batch each text would sway the others.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = list(pool.map(partial(_embed_one, *_loaded()), texts))
+        rows = list(pool.map(row, texts))
     return np.array(rows, np.float64).reshape(-1, DIMENSIONS)
 
 
-def embed_if_ready(texts: Sequence[str]) -> Floats:
+def embed_if_ready(texts: Sequence[str], checkpoint: Callable[[], None] = lambda: None) -> Floats:
     """The same for a check, which must not wait for a download."""
     if not all(hub.local_file(EMBEDDER, name) for name in _FILES):
         raise UnavailableError(
             "This needs the sentence embedder (23 MB), which is not on this computer yet. "
             "Run `wiremark models add embedder`."
         )
-    return embed(texts)
+    return embed(texts, checkpoint)
 
 
 def _embed_one(session: Any, tokenizer: Tokenizer, text: str) -> Floats:

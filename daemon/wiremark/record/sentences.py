@@ -14,7 +14,6 @@ Vectors = NDArray[np.float32]
 _FEWEST_WORDS = 6
 # Up to a closing stop or a blank line. A single line break may be a PDF's, in mid-sentence.
 _SENTENCE = re.compile(r"""\S.{0,600}?(?:[.!?]["')”’]*(?=\s)|(?=\n\s?\n)|\Z)|\S.{600}""", re.DOTALL)
-_BATCH = 64
 
 
 def split(text: str, left_out: Sequence[tuple[int, int]] = ()) -> list[tuple[int, int]]:
@@ -32,10 +31,5 @@ def split(text: str, left_out: Sequence[tuple[int, int]] = ()) -> list[tuple[int
 def embed(
     text: str, spans: Sequence[tuple[int, int]], checkpoint: Callable[[], None] = lambda: None
 ) -> Vectors:
-    """`checkpoint` is called between batches, so that a long text's check can be stopped."""
-    vectors = np.empty((len(spans), embedder.DIMENSIONS), np.float32)
-    for first in range(0, len(spans), _BATCH):
-        checkpoint()
-        batch = slice(first, first + _BATCH)
-        vectors[batch] = embedder.embed_if_ready([text[start:end] for start, end in spans[batch]])
-    return vectors
+    sentences = [text[start:end] for start, end in spans]
+    return embedder.embed_if_ready(sentences, checkpoint).astype(np.float32)
