@@ -1,6 +1,7 @@
 """The Keys page, and a signed draft's trip through the browser."""
 
 import html
+import os
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from tests.schemes.made_up import fixed_key
 from tests.support import drafted, human_prose
 from wiremark import Key
 from wiremark.keys import key_file, sharing, signer, store
+from wiremark.keys.record import path_of
 
 DROP = """text => {
     const dataTransfer = new DataTransfer();
@@ -21,10 +23,10 @@ ISSUER = "<b>Example School</b>"
 
 @pytest.fixture(autouse=True)
 def keys_as_before(own_key):
-    before = store.records()
+    before = [record.name for record in store.records()]
     yield
     for record in store.records():
-        if record not in before:
+        if record.name not in before:
             store.remove(record.name)
 
 
@@ -75,6 +77,17 @@ def test_a_key_is_made_retired_and_removed(open_app):
     press(page, "Remove")
     page.get_by_role("heading", name="Year 9", exact=True).wait_for(state="detached")
     assert "Year 9" not in [record.name for record in store.records()]
+
+
+def test_a_damaged_key_is_pointed_out_and_can_be_removed(open_app):
+    store.add(Key.new("spoilt"))
+    os.truncate(path_of("spoilt"), 100)
+    open_app("setup").get_by_text("'spoilt' cannot be opened").wait_for()
+    page = open_app("keys")
+    page.get_by_text("'spoilt' cannot be opened").wait_for()
+    press(page, "Remove spoilt")
+    press(page, "Remove")
+    page.get_by_role("heading", name="spoilt", exact=True).wait_for(state="detached")
 
 
 def test_the_signing_name_can_be_changed(open_app):

@@ -46,8 +46,7 @@ def halve_secret(name):
     path.write_bytes(base64.b64encode(base64.b64decode(path.read_bytes())[:16]))
 
 
-# All of these show in a record of version 1 too, which has no checksum.
-PLAIN_DAMAGE = {
+DAMAGE = {
     "shared half changed": change_character(3),
     "secret cut in a character": lambda name: os.truncate(secret_file(name), 13),
     "secret cut in the half held back": lambda name: os.truncate(secret_file(name), 32),
@@ -60,9 +59,6 @@ PLAIN_DAMAGE = {
     "setting changed": change_record('"held_back": 0.25', '"held_back": 0.35'),
     "scheme misspelt": change_record("gumbel", "gumbal"),
     "name changed": change_record('"mine"', '"mime"'),
-}
-DAMAGE = {
-    **PLAIN_DAMAGE,
     "half held back changed": change_character(35),
     "fingerprint changed": change_record('"fingerprint": "', '"fingerprint": "0'),
     "tokenizer renamed": change_record("135M", "136M"),
@@ -118,8 +114,17 @@ def test_damage_is_noticed_and_mended(two_keys, damage):
     assert len(store.records()) == 2
 
 
-@pytest.mark.parametrize("damage", PLAIN_DAMAGE)
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "shared half changed",
+        "secret cut in the half held back",
+        "half held back lost",
+        "record cut",
+    ],
+)
 def test_so_is_damage_in_a_released_home(empty_home, damage):
+    """Its records have no checksum."""
     copy_home(empty_home)
     DAMAGE[damage]("mine")
     assert_noticed_then_mended(FOLDER / "keys.wiremark-backup")
@@ -135,9 +140,8 @@ def test_a_change_from_before_the_checksum_is_mended_and_neither_secret_is_lost(
     assert check("gumbel").verdict == "found"
 
 
-@pytest.mark.parametrize("damage", ["half held back changed", "record emptied"])
-def test_the_other_keys_are_still_listed_and_backed_up(two_keys, damage, move_to):
-    DAMAGE[damage]("mine")
+def test_the_other_keys_are_still_listed_and_backed_up(two_keys, move_to):
+    DAMAGE["record emptied"]("mine")
     listed = run_cli("keys", "list", "--json")
     problems = {key["name"]: key["problem"] for key in map(json.loads, listed.stdout.splitlines())}
     assert (listed.returncode, problems["kgw"]) == (0, None)

@@ -46,6 +46,8 @@ def _fields(key: "Key | Record") -> dict[str, Any]:
 
 
 def _row(key: "Key | Record") -> tuple[str, ...]:
+    if getattr(key, "damage", None):
+        return key.name, key.fingerprint, "(damaged record)", "", "", ""
     origin = f"from {key.issuer}" if key.issuer else key.origin.replace("_", "-")
     devices = {settings.get("rng_device") for settings in (key.settings, *key.alternatives)} - {
         None

@@ -90,6 +90,8 @@ function card(key) {
   const source = key.issuer ? `From ${key.issuer}` : key.origin === "own" ? "Yours" : "Imported";
   const standing = [key.retired && "retired", key.only_copy && "not backed up"];
   const about = [source, kindOf(key), `added ${day}`, ...standing].filter(Boolean).join(" · ");
+  // Of a damaged record, all but the name may be guesses.
+  const legible = key.scheme !== "unknown";
   /** @type {(label: string, className: string, action: typeof remove) => HTMLElement} */
   const button = (label, className, action) => {
     const onclick = () => act("trouble", `Could not ${label.toLowerCase()}`, () => action(key));
@@ -103,15 +105,17 @@ function card(key) {
       "div",
       {},
       el("h2", {}, key.name),
-      el("code", { title: "Fingerprint" }, key.fingerprint),
-      el("p", { className: "muted" }, about),
+      legible && el("code", { title: "Fingerprint" }, key.fingerprint),
+      legible && el("p", { className: "muted" }, about),
       key.problem && el("p", { className: "caution grave" }, key.problem),
     ),
     el(
       "div",
       { className: "row" },
       !key.issuer && !key.problem && button("Share", "", share),
-      !key.issuer && button(key.retired ? "Reinstate" : "Retire", "quiet", toggleRetired),
+      !key.issuer &&
+        legible &&
+        button(key.retired ? "Reinstate" : "Retire", "quiet", toggleRetired),
       button("Remove", "quiet danger", remove),
     ),
   );
