@@ -19,7 +19,9 @@ attempt(byId("folder"), "Could not prepare the extension", async () => {
 attempt(byId("problems"), "Could not ask the daemon", async () => {
   /** @type {Status} */
   const { problems = [] } = await client.json("/v1/status");
-  byId("problems").append(...problems.map((text) => renderProblem(text, "Something needs mending")));
+  byId("problems").append(
+    ...problems.map((text) => renderProblem(text, "Something needs mending")),
+  );
 });
 
 byId("make-link").onclick = () =>
