@@ -14,6 +14,7 @@ from aiohttp import web
 from wiremark.detect.detector import MAX_CHARACTERS, Detector
 from wiremark.documents import limits, read_document
 from wiremark.keys import store
+from wiremark.models.tokenizer import return_freed_memory
 from wiremark.server import work
 from wiremark.server.bodies import Body, json_reply, parse_json
 from wiremark.server.protocol import CheckRequest, FileText
@@ -41,6 +42,7 @@ async def check(request: web.Request) -> web.Response:
             return await _check_on(work.quick if asked.quick else work.assisted, asked)
     async with request.app[LONG_CHECK_TURN]:
         asked = await work.long_checks(parse_json, await body.take(), CheckRequest)
+        await work.long_checks(return_freed_memory)  # the body was several times the text's size
         return await _check_on(work.long_checks, asked)
 
 
