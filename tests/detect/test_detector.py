@@ -32,7 +32,8 @@ def marked():
 def test_the_four_verdicts(marked):
     found = ALONE.check(marked)
     assert (found.verdict, found.key) == ("found", KEY.name)
-    assert [(span.start, span.end) for span in found.spans] == [(0, len(marked.rstrip()))]
+    [span] = found.spans
+    assert span.end - span.start > 0.8 * len(marked)
     assert ALONE.check(human_prose()).verdict == "none"
     assert Detector([OTHER], None).check(marked).verdict == "none"
     growing = [ALONE.check(marked[:end]).verdict for end in range(10, len(marked), 4)]

@@ -8,11 +8,14 @@ from datetime import datetime
 import pytest
 
 from tests.released.frozen import FOLDER, PASSPHRASE, SCHEMES, old_draft
+from tests.schemes.made_up import written
 from tests.support import MODEL
-from wiremark import Detector, record
+from wiremark import Detector, Key, record
 from wiremark.classroom import signed
 from wiremark.corpus.scan import scan
+from wiremark.engines.server import DEVICES
 from wiremark.keys import backup, key_file, sharing, signer, store
+from wiremark.keys.record import path_of
 from wiremark.models.defaults import default_model
 from wiremark.record import store as recorded
 from wiremark.server import address
@@ -79,11 +82,14 @@ def test_a_record_of_drafts_is_still_on_and_recalls_its_draft(old_home, embedder
 )
 def test_a_key_file_imports(empty_home, name, holds, verdict):
     content = (FOLDER / "key_files" / f"{name}.wiremark-key").read_bytes()
-    written, file = json.loads(content)["key"], key_file.read(content)
+    signed_part, file = json.loads(content)["key"], key_file.read(content)
     assert (file.issuer.name, file.holds) == ("Placeholder School", holds)
     key = store.load(sharing.accept(file).name)
-    assert (key.fingerprint, key.secret.hex()) == (written["fingerprint"], written["material"])
-    assert (key.settings, key.tokenizers) == (written["settings"], (MODEL,))
+    assert (key.fingerprint, key.secret.hex()) == (
+        signed_part["fingerprint"],
+        signed_part["material"],
+    )
+    assert (key.settings, key.tokenizers) == (signed_part["settings"], (MODEL,))
     if verdict:
         assert Detector([key], None).check(SCHEMES[name]["text"]).verdict == verdict
 
@@ -120,3 +126,17 @@ def shape_of(value):
     if value and isinstance(value, list) and isinstance(value[0], dict):
         return {"__all__": shape_of(value[0])}
     return True
+
+
+def test_a_key_stored_for_the_cpu_by_default_now_reads_a_cards_text(empty_home):
+    fields = {"hashing_key": 991, "bias": 9}
+    cpu, card = (Key.from_engine("a", "transformers", fields, MODEL, 49152, d) for d in DEVICES[:2])
+    text = written(card, 100)
+    store.add(cpu)
+    assert Detector([store.load("a")], None).check(text).verdict == "none"
+    stored = json.loads(path_of("a").read_bytes())
+    old = {name: stored[name] for name in STORED_KEYS[0]}
+    path_of("a").write_text(json.dumps(old | {"version": 1}))
+    for _ in "before", "after its migration":
+        assert store.load("a").fingerprint == cpu.fingerprint
+        assert Detector([store.load("a")], None).check(text).verdict == "found"

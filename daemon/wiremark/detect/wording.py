@@ -64,6 +64,8 @@ def explain(verdict: Verdict, p_value: float, key: Key | None) -> list[str]:
 
 def not_checked(entry: NotChecked) -> str:
     """What was left undone, with the cause and the fix."""
+    if entry.reason.startswith("The key "):
+        return entry.reason
     undone = {
         "key": f"The key “{entry.name}” could not be tried.",
         "well_known": f"{entry.name} could not be tried.",

@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError, WiremarkError
 from wiremark.keys import envelope, mending, pinning, signer, store
-from wiremark.keys.key import Key
+from wiremark.keys.key import Key, alternatives_in_version_1
 from wiremark.keys.record import UNKNOWN, Record, path_of
 from wiremark.keys.unlocking import unlock
 
@@ -157,13 +157,20 @@ def _add_key(key: Key, records: list[Record]) -> tuple[str, str]:
 
 def _unlocked(content: bytes, passphrase: str) -> _Contents:
     try:
-        locked = _Locked.model_validate(envelope.opened(content, "backup", MAX_BYTES)[1])
+        version, fields = envelope.opened(content, "backup", MAX_BYTES)
+        locked = _Locked.model_validate(fields)
         plain = _cipher(passphrase, locked.salt).decrypt(locked.nonce, locked.ciphertext, None)
-        return _Contents.model_validate_json(plain)
+        contents = _Contents.model_validate_json(plain)
     except InvalidTag:
         raise InputError("The passphrase is wrong, or the backup was changed. Try again.") from None
     except ValidationError:
         raise InputError("This backup is damaged. Restore another copy.") from None
+    if version == 1:
+        contents.keys = [
+            replace(key, alternatives=alternatives_in_version_1(key.settings))
+            for key in contents.keys
+        ]
+    return contents
 
 
 def _cipher(passphrase: str, salt: bytes) -> AESGCM:

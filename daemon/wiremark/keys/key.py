@@ -31,6 +31,15 @@ def _now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
+def alternatives_in_version_1(settings: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+    """Version 1 files say "cpu" even where no device was given, so every card is tried too."""
+    if settings.get("rng_device") != "cpu":
+        return ()
+    from wiremark.engines.server import DEVICES
+
+    return tuple({**settings, "rng_device": device} for device in DEVICES if device != "cpu")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Key:
     """Everything needed to read one watermark. Make one with `Key.new` or `Key.from_engine`."""
@@ -121,7 +130,13 @@ class Key:
     @cached_property
     def marks(self) -> tuple[Scheme, ...]:
         """Every reading that a check must try, and pay for."""
-        return self.mark, *(self.engine_config.format(other) for other in self.alternatives)
+        if not self.alternatives:
+            return (self.mark,)
+        formats = self._format, *map(self.engine_config.format, self.alternatives)
+        distinct: dict[bytes, Scheme] = {}
+        for one in formats:
+            distinct.setdefault(one.identity, one)
+        return tuple(distinct.values())
 
     def vocabulary(self, name: str) -> Tokenizer:
         """The tokenizer for one entry of `tokenizers`."""

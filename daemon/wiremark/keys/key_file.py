@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from wiremark import schemes
 from wiremark.errors import InputError, invalid_fields
 from wiremark.keys import envelope, pinning, signer
-from wiremark.keys.key import Key
+from wiremark.keys.key import Key, alternatives_in_version_1
 from wiremark.keys.pinning import Sha256
 from wiremark.keys.signer import Seal, Signer
 
@@ -141,7 +141,9 @@ def read(content: bytes) -> KeyFile:
         name=contents.name,
         scheme=contents.scheme,
         settings=contents.settings,
-        alternatives=tuple(file.key.get("alternatives", ())),
+        alternatives=tuple(
+            file.key.get("alternatives", alternatives_in_version_1(contents.settings))
+        ),
         secret=bytes.fromhex(contents.material),
         tokenizers=tuple(dict.fromkeys(contents.models)),
         pins=file.key.get("pins", {}),

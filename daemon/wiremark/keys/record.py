@@ -13,7 +13,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from wiremark import home
 from wiremark.keys import vault
-from wiremark.keys.key import Key, Origin
+from wiremark.keys.key import Key, Origin, alternatives_in_version_1
 from wiremark.keys.pinning import Entries, Sha256
 
 OWN_KEY_NAME = "mine"
@@ -107,7 +107,9 @@ def read(path: Path) -> Record:
     if record.version == 1:
         # Version 1 did not note whether a second tokenizer came before the backup or after it.
         backed_up = record.backed_up and len(record.tokenizers) < 2
-        return record.model_copy(update={"version": 2, "backed_up": backed_up})
+        alternatives = alternatives_in_version_1(record.settings)
+        changes = {"version": 2, "backed_up": backed_up, "alternatives": alternatives}
+        return record.model_copy(update=changes)
     return record
 
 
