@@ -1,35 +1,81 @@
-"""Where in a text its mark lies."""
+"""Where in a text its mark lies.
+
+A highlight accuses the words that it covers, so it shows only those that are very likely marked.
+It would rather stop short of a passage's edge than take in the writer's own sentence.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import regex
 
-from wiremark.detect.report import WEAK, Span, TokenEvidence
+from wiremark.detect.authorship import marked_chances
+from wiremark.detect.report import FOUND, Span, TokenEvidence
 from wiremark.detect.trials import Trial
-from wiremark.marks.arrays import Floats
-from wiremark.marks.passages import find_passages
+from wiremark.marks.arrays import Bools, Floats
+from wiremark.marks.passages import runs_of
 from wiremark.marks.scheme import Outcome
+
+# How likely a token must be to lie in a marked passage.
+_FIRM = 0.93
+# A long text has stretches that look marked by luck. A passage must reach this p-value alone.
+_NOT_LUCK = math.log(0.05)
+
+_WORD_START, _WORD_END = regex.compile(r"(?w)\b(?=\S)"), regex.compile(r"(?w)(?<=\S)\b")
 
 
 def spans(trial: Trial) -> list[Span]:
-    evidence, text = trial.evidence, trial.tokens.text
-    stretches = [(0, len(text), evidence.log_p)]
-    if isinstance(trial.reading, Outcome):
-        if trial.reading.spans is not None:
-            stretches = [(start, end, evidence.log_p) for start, end in trial.reading.spans]
-    elif evidence.ratios is not None:
-        bounds = trial.tokens.bounds
-        likely = [(bounds[a], bounds[b], log_p) for a, b, log_p in find_passages(evidence.ratios)]
-        # A highlight is an accusation too, so beside a firm passage a doubtful one is dropped.
-        firm = [passage for passage in likely if passage[2] <= math.log(WEAK)]
-        if not (evidence.whole and (not firm or firm[0][:2] == (0, len(text)))):
-            stretches = firm or likely or stretches
-    found = []
-    for *ends, log_p in stretches:
-        start, end = trial.view.as_given(ends).tolist()
-        found.append(Span(start, end, trial.key.name, math.exp(trial.corrected(log_p))))
+    """What is firmly marked. There is nothing unless the mark is found and can be placed."""
+    if trial.log_p > math.log(FOUND):
+        return []
+    allowed, found = _may_be_shown(trial), []
+    for start, end, log_p in _firm_stretches(trial):
+        for edges in start + runs_of(allowed[start:end]):
+            if whole_words := _whole_words(trial.tokens.text, *edges):
+                first, last = trial.view.as_given(whole_words).tolist()
+                found.append(Span(first, last, trial.key.name, math.exp(trial.corrected(log_p))))
     return found
+
+
+def _may_be_shown(trial: Trial) -> Bools:
+    """For each character, whether it was counted and lies where the scheme itself saw a mark."""
+    bounded = trial.reading.spans if isinstance(trial.reading, Outcome) else None
+    allowed = np.full(len(trial.tokens.text), bounded is None)
+    for start, end in bounded or ():
+        allowed[start:end] = True
+    for start, end in trial.tokens.left_out:
+        allowed[start:end] = False
+    return allowed
+
+
+def _firm_stretches(trial: Trial) -> Iterator[tuple[int, int, float]]:
+    """The start and end of each in the trial's view, and ln p of the passage that it is part of."""
+    evidence, tokens = trial.evidence, trial.tokens
+    if evidence.ratios is None:
+        # A signature has no evidence token by token, but says exactly what it covers.
+        assert isinstance(trial.reading, Outcome)
+        yield from ((start, end, evidence.log_p) for start, end in trial.reading.spans or ())
+        return
+    ratios, chances = evidence.ratios, marked_chances(evidence.ratios, tokens)
+    for first, end in runs_of(chances > 0.5):
+        # By Ville's inequality, a run from any of n starts reaches a sum S with chance n * exp(-S).
+        alone = math.log(len(ratios)) - float(ratios[first:end].sum())
+        log_p = evidence.log_p if end - first == len(ratios) else alone
+        if log_p <= _NOT_LUCK:
+            firm = tokens.bounds[first + runs_of(chances[first:end] > _FIRM)]
+            yield from ((start, stop, log_p) for start, stop in firm.tolist())
+
+
+def _whole_words(text: str, start: int, end: int) -> tuple[int, int] | None:
+    """The range without the spaces and parts of words at its ends, if anything is left."""
+    opening = _WORD_START.search(text, start, end)
+    if not opening:
+        return None
+    # The search runs one character past the end, to see whether the last word goes on.
+    closings = (match.start() for match in _WORD_END.finditer(text, opening.start(), end + 1))
+    last = max((offset for offset in closings if offset <= end), default=0)
+    return (opening.start(), last) if last > opening.start() else None
 
 
 def token_evidence(trials: Sequence[Trial]) -> TokenEvidence:
