@@ -17,7 +17,7 @@ import numpy as np
 
 from tests.engines import texts
 from tests.engines.poor_keys import POOR_KEYS, poor_key
-from tests.engines.recorded import KEYED, rekeyed
+from tests.engines.recorded import one_of_each_format, rekeyed
 from wiremark.detect.evidence import SHORT_TEXT, from_keys_alone
 from wiremark.errors import WiremarkError
 from wiremark.keys import well_known
@@ -40,7 +40,7 @@ def readings():
             name = " ".join([key.name, *map(str, key.settings.values()), model])
             yield "well-known keys", name, key.mark, model
     rng = np.random.default_rng(0)
-    for row in KEYED:
+    for row in one_of_each_format():
         yield "random keys", row["id"], rekeyed(row, rng).mark, row["tokenizer"]
 
 
@@ -90,10 +90,12 @@ def main(parts):
     for group, name, mark, model in readings():
         if parts and not any(part in name for part in parts):
             continue
-        path = FOLDER / f"{name.replace('/', ' ')}.json"
-        if not path.exists():
-            path.write_text(json.dumps([[*measured(mark, ids_of(kind, model))] for kind in KINDS]))
-        results = json.loads(path.read_text())
+        results = []
+        for kind in KINDS:
+            path = FOLDER / f"{name.replace('/', ' ')} {kind.__name__}.json"
+            if not path.exists():
+                path.write_text(json.dumps([*measured(mark, ids_of(kind, model))]))
+            results.append(json.loads(path.read_text()))
         groups.setdefault(group, []).extend(results)
         columns = ("".join(f"{z:5.1f}" for z, *_ in result) for result in results)
         print(f"{name[:56]:56}", *columns, sep=" |", flush=True)

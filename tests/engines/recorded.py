@@ -1,6 +1,7 @@
 """Texts, per-token values and scores recorded from each engine's own code."""
 
 import json
+import re
 from pathlib import Path
 
 from wiremark import Key
@@ -44,3 +45,12 @@ def rekeyed(row, rng, **changes):
 
 # One row for each configuration that has a secret to vary.
 KEYED = [row for row in ROWS if row["watermarked"] and row["scheme"] != "watermark"]
+
+
+def one_of_each_format():
+    """Of the rows that differ only in their numbers or in their engine, one."""
+
+    def shape(mark):
+        return re.sub(rb"-?[0-9.]+(, )?", b"", mark.identity), type(mark.family), mark.masked
+
+    return list({shape(key_of(row).mark): row for row in KEYED}.values())

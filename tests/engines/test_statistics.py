@@ -1,7 +1,6 @@
 """What holds for every format under keys that the recorded vectors never saw."""
 
 import math
-import re
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
@@ -11,7 +10,7 @@ import pytest
 
 from tests.engines.poor_keys import poor_key
 from tests.engines.rates import PASSAGES, RATE, TOO_HIGH, excesses, passages
-from tests.engines.recorded import KEYED, key_of, rekeyed, row
+from tests.engines.recorded import key_of, one_of_each_format, rekeyed, row
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
 from wiremark.draft.drafter import Request
@@ -26,14 +25,9 @@ def tokens_of(text):
     return Tokens(text, tokenizer.encode(text), tokenizer)
 
 
-def shape(sample):
-    """Equal for configurations that differ only in their numbers, or in their engine."""
-    mark = key_of(sample).mark
-    return re.sub(rb"-?[0-9.]+(, )?", b"", mark.identity), type(mark.family), mark.masked
-
-
-FORMATS = list({shape(sample): sample for sample in KEYED}.values())
-each_format = pytest.mark.parametrize("sample", FORMATS, ids=lambda sample: sample["id"])
+each_format = pytest.mark.parametrize(
+    "sample", one_of_each_format(), ids=lambda sample: sample["id"]
+)
 
 
 def p_values_on_prose(key):

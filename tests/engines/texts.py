@@ -1,11 +1,12 @@
 """Long unmarked texts of several kinds. No guard against false positives was tuned on them."""
 
-import gettext
 import random
 import re
 import sysconfig
 from functools import cache
 from pathlib import Path
+
+from tests.support import translations
 
 
 def _joined(parts, length):
@@ -53,11 +54,5 @@ def random_words(length):
 @cache
 def cyrillic(length):
     """Russian, and then its neighbours, from the system's translations."""
-
-    def messages():
-        for language in ("ru", "uk", "bg", "sr"):
-            for path in sorted(Path("/usr/share/locale", language).rglob("*.mo")):
-                with path.open("rb") as file:
-                    yield from gettext.GNUTranslations(file)._catalog.values()
-
-    return _joined((text for text in messages() if re.search("[\u0400-\u04ff]", text)), length)
+    languages = "ru", "uk", "bg", "sr"
+    return _joined((part for language in languages for part in translations(language)), length)
