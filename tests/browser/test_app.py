@@ -95,6 +95,8 @@ def test_a_conversation_has_a_live_meter_and_can_be_stopped(open_app, marked):
     page.keyboard.press("Enter")
     badge = page.locator(".reply .badge")
     expect(badge).to_have_text("First look: Watermark found")
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     with page.expect_response("**/v1/check") as checked:
         page.get_by_role("button", name="Stop").click()
     assert checked.value.request.post_data_json == {"text": page.text_content(".marked-text")}
