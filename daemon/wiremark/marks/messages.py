@@ -18,7 +18,7 @@ from wiremark.errors import InputError
 from wiremark.marks.arrays import Bools, Floats, Ints, Words
 from wiremark.marks.families import Family, GreenList, Gumbel
 from wiremark.marks.keyed import keyed_words, siphash, to_uniforms
-from wiremark.marks.passages import find_passages, log_mean_ratio
+from wiremark.marks.passages import log_mean_ratio
 from wiremark.marks.scheme import Foresight, Occasion, Outcome, Sampler, Scheme, Tokens
 from wiremark.marks.scores import UNINFORMED, ScoreTable
 from wiremark.marks.spelling import (
@@ -113,15 +113,11 @@ class MessageScheme(Scheme):
         message = as_message(number) if doubt <= math.log(WRONG_MESSAGE_RATE) else None
         scores = np.zeros(len(tokens.ids))
         scores[text.places] = text.table.ratios[text.groups, levels]
-        spans = [
-            (int(tokens.bounds[a]), int(tokens.bounds[b])) for a, b, _ in find_passages(scores)
-        ]
         notes = [_about(message)] if log_p <= _PLAINLY_MARKED else []
         return Outcome(
             log_p,
             count,
             too_short=count < _FEWEST_TOKENS,
-            spans=spans or None,
             scores=scores,
             message=message or None,
             notes=notes,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wiremark.marks.arrays import Ints, Words
+from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.keyed import keyed_words
 
 
@@ -37,8 +37,8 @@ class ParityCode:
         first, second, last = self.checks.T
         return words[:, first] * words[:, second] * words[:, last]
 
-    def votes(self, results: Ints) -> Ints:
+    def votes(self, results: Floats) -> Floats:
         """[n, length]: the sum of the results of the checks that each place is in."""
-        votes = np.zeros((self.length, len(results)), np.int64)
+        votes = np.zeros((self.length, len(results)))
         np.add.at(votes, self.checks, results.T[:, None])
         return votes.T

@@ -127,8 +127,9 @@ class Outcome:
     log_p: float
     counted: int
     too_short: bool = False
-    spans: Sequence[tuple[int, int]] | None = None  # in code points; None for the whole text
-    scores: Floats | None = None  # [n], positive where a token speaks for the mark
+    # In code points. Nothing outside them is highlighted, and None sets no bound.
+    spans: Sequence[tuple[int, int]] | None = None
+    scores: Floats | None = None  # [n] log likelihood ratios, from which highlights are placed
     message: bytes | None = None
     notes: Sequence[str] = ()
     reach: int | None = None  # as for `Marks`, where the tokens before one decide its seed

@@ -21,6 +21,8 @@ from wiremark.marks.window import first_uses
 from wiremark.schemes import Recipe
 
 _COIN = np.array([[0.5, 0.5]])
+# How much more often than not a marked text is taken to meet a check.
+_MARGIN = 0.6
 
 
 class Prc(Recipe):
@@ -77,7 +79,8 @@ class Codewords(Scheme):
         best = results(shift)
         log_p = log_upper_tail(_COIN, np.array([np.count_nonzero(best)]), int(np.sum(best > 0)))
         scores = np.zeros(len(tokens.ids))
-        scores[rows] = self.code.votes(best).ravel()[places + shift]
+        # Each check's log likelihood ratio is shared among its three places.
+        scores[rows] = self.code.votes(np.log1p(_MARGIN * best) / 3).ravel()[places + shift]
         return Outcome(
             min(log_p + math.log(length), 0.0), len(rows), len(rows) < length, scores=scores
         )
