@@ -75,7 +75,8 @@ def gumbel(kind, algorithm):
 
 
 def check(engine, fields, text):
-    return Detector([Key.from_engine("school", engine, fields, GPT2)], assistant=None).check(text)
+    key = Key.from_engine("school", engine, fields, GPT2, 50257, "cpu")
+    return Detector([key], assistant=None).check(text)
 
 
 def seconds(function, *arguments):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support import MODEL
 from wiremark import Key
 from wiremark.engines.native import Scored
 from wiremark.engines.server import Server
@@ -47,7 +48,7 @@ def test_the_recorded_permutations_include_ties():
 @pytest.mark.parametrize("reply", RECORD["replies"], ids=lambda reply: str(reply["config"])[:40])
 def test_replies_generated_on_the_card_get_the_same_values(reply):
     key = Key.from_engine(
-        "card", "transformers", reply["config"], vocab_size=reply["vocab_size"], rng_device="cuda"
+        "card", "transformers", reply["config"], MODEL, reply["vocab_size"], rng_device="cuda"
     )
     values = Scored(key.mark.source, np.array(reply["token_ids"])).values()
     assert values.tolist() == reply["values"]
