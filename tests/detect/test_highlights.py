@@ -25,7 +25,7 @@ def results(key, draft, layouts, placings, assistant=None):
     return np.transpose([own_and_shown(*each) for each in reports if each[0].verdict == "found"])
 
 
-@pytest.mark.parametrize("scheme", ["gumbel", "kgw", "exp-edit", "mpac"])
+@pytest.mark.parametrize("scheme", ["gumbel", "kgw", "exp-edit", "mpac", "prc"])
 def test_the_writers_own_words_are_rarely_highlighted_and_most_of_the_mark_is(scheme):
     key, draft = old_draft(scheme)
     own, shown = results(key, f"{draft}.", MIXED, placings=6)
