@@ -117,3 +117,25 @@ def test_a_mark_that_cannot_be_placed_has_no_count_of_words(empty_home):
 def test_shared_text_whose_mark_cannot_be_placed_is_still_a_finding():
     check = unplaced([*(f"{DRAFT}\n\n{own}" for own in UNMARKED[:3]), UNMARKED[3]])
     assert check.finding.students == [student(number) for number in range(3)]
+
+
+def test_a_row_that_was_not_checked_has_no_figures(broken_key, tmp_path):
+    run = wiremark("class", FOLDER / "essays" / "found.txt", "--keys-only", "--out", tmp_path / "o")
+    [row] = table_of((tmp_path / "o" / "Results.csv").read_bytes())
+    assert (row["p_value"], row["marked_words"]) == ("", "")
+    assert "Well-known" not in row["notes"]
+    assert "text checked" not in run.out
+
+
+def test_verify_says_that_an_unread_file_was_not_checked(empty_home, tmp_path):
+    (essay := tmp_path / "essay.pdf").write_bytes(b"%PDF-1.4 cut short")
+    wiremark("class", essay, "--keys-only", "--out", tmp_path / "out")
+    (report,) = (tmp_path / "out").glob("*.html")
+    assert "Not checked" in wiremark("verify", report).out
+    assert "nothing can be redone" in wiremark("verify", report, "--essay", essay).err
+
+
+def test_an_answer_that_is_all_quotation_is_told_why_it_is_too_short():
+    report = Detector([KEY], None).check(f"{DRAFT} I agree.", DRAFT)
+    assert report.verdict == "too_short"
+    assert "too few of the writer's own remain" in report.explanation[-1]

@@ -12,7 +12,7 @@ import pytest
 
 from tests.keys.test_key_file import signed_anew
 from tests.models.tiny import CONFIG
-from tests.released.frozen import FOLDER, copy_home, old_draft
+from tests.released.frozen import FOLDER, UNMARKED, copy_home, old_draft
 from tests.support import MODEL, run_cli
 from wiremark import Detector, InputError, Key, UnavailableError
 from wiremark.draft import keys as drafting
@@ -172,3 +172,23 @@ def test_a_tokenizer_goes_with_the_last_key_that_uses_it(empty_home):
     for name, copies_left in (("first", 1), ("second", 0)):
         store.remove(name)
         assert len(list(empty_home.glob("tokenizers/*"))) == copies_left
+
+
+@pytest.mark.parametrize("automatic", [True, False], ids=["made now", "made by 0.1.0"])
+def test_a_first_key_that_never_had_its_tokenizer_spoils_no_check(
+    move_to, without_a_hub, private_model, automatic
+):
+    key, _ = old_draft("kgw")
+    store.add(replace(key, name="school", tokenizers=(str(private_model) if automatic else MODEL,)))
+    path = sharing.save_in(Path(), sharing.export("school"))
+    move_to("teacher")
+
+    def check():
+        run = run_cli("check", "-", "--keys-only", "--json", stdin=UNMARKED[0], env=without_a_hub())
+        return json.loads(run.stdout)
+
+    report = check()
+    assert (report["verdict"], len(report["explanation"])) == ("could_not_check", 2)
+    store.record_of("mine").model_copy(update={"automatic": automatic}).write()
+    assert run_cli("keys", "import", path, stdin="", env=without_a_hub()).returncode == 0
+    assert check()["verdict"] == "none"

@@ -50,6 +50,10 @@ def redo(
     `shown` are the texts on the report's page, by which a file is recognised if today's method
     reads it differently.
     """
+    if not record.checks:
+        raise InputError(
+            "This report says that the work was not checked, so nothing can be redone."
+        )
     appeal = _Appeal(record, call_roll(essays).submissions, held, shown)
     if not (redone := list(appeal)):
         raise InputError(

@@ -56,7 +56,7 @@ class ClassCheck:
 
     @property
     def odds(self) -> list[str]:
-        return wording.class_odds(sum(not row.error for row in self.rows))
+        return wording.class_odds(sum(row.is_checked for row in self.rows))
 
     @property
     def untried(self) -> list[str]:

@@ -45,11 +45,11 @@ def _cells(row: Row) -> list[str]:
         row.source,
         report.verdict,
         report.headline,
-        f"{report.p_value:.2g}",
+        f"{report.p_value:.2g}" if row.is_checked else "",
         report.key or "",
         str(row.words),
-        "" if row.marked_words is None else str(row.marked_words),
-        " ".join([*report.explanation, *row.notes]),
+        str(row.marked_words) if row.is_checked and row.marked_words is not None else "",
+        " ".join([*row.file_notes, *report.explanation, *row.class_notes]),
     ]
 
 

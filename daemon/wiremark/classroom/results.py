@@ -43,6 +43,11 @@ class Row:
         return self.report.headline if self.report else wording.NOT_CHECKED
 
     @property
+    def is_checked(self) -> bool:
+        """False if the file could not be read, or a key could not be tried."""
+        return not self.error and not (self.report and self.report.verdict == "could_not_check")
+
+    @property
     def words(self) -> int:
         return len(self.text.split())
 

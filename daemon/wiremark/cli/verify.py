@@ -86,6 +86,8 @@ def _recorded(record: "ReportRecord") -> Iterator[str]:
     from wiremark.detect.wording import not_checked
 
     yield f"For {record.student}, {record.time:%Y-%m-%d %H:%M} UTC, wiremark {record.detector}:"
+    if not record.checks:
+        yield "  Not checked. The report itself gives the reason."
     for check in record.checks:
         yield f"  {check.source}: {_result(check)}"
         for key in check.untried:

@@ -48,7 +48,7 @@ def judge(ranked: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Judge
     p_value = math.exp(ranked[0].trial.log_p) if ranked else 1.0
     if p_value <= WEAK:
         return Judgement("found" if p_value <= FOUND else "weak", p_value, ranked[0].trial.key.name)
-    if not ranked or any(entry.kind == "key" for entry in not_checked):
+    if not ranked or _has_untried_key(not_checked):
         return Judgement("could_not_check", p_value, None)
     too_short = all(finding.too_short for finding in _users_own(ranked))
     return Judgement("too_short" if too_short else "none", p_value, None)
@@ -72,6 +72,7 @@ def report_on(ranked: Sequence[Finding], circumstances: Circumstances) -> Report
     explanation += wording.remarks(
         other_keys=[match.trial.key for match in matches[1:]],
         unplaced=verdict == "found" and not any(span.key == name for span in spans),
+        shortened=verdict == "too_short" and bool(circumstances.left_out),
         capped=verdict == "weak" and best is not None and best.capped,
         edits_survived=edits,
         too_predictable=circumstances.too_predictable,
@@ -82,7 +83,11 @@ def report_on(ranked: Sequence[Finding], circumstances: Circumstances) -> Report
     explanation += [
         wording.not_checked(entry)
         for entry in circumstances.not_checked
-        if _bears_on(verdict, entry, any_tried=bool(ranked))
+        if _bears_on(
+            verdict,
+            entry,
+            only_well_known=not (ranked or _has_untried_key(circumstances.not_checked)),
+        )
     ]
     shown = [finding.trial for finding in matches or _users_own(ranked)[:1]]
     return Report(
@@ -115,10 +120,14 @@ def _users_own(ranked: Sequence[Finding]) -> Sequence[Finding]:
     return [finding for finding in ranked if finding.trial.key.origin != "well_known"] or ranked
 
 
-def _bears_on(verdict: Verdict, entry: NotChecked, *, any_tried: bool) -> bool:
+def _has_untried_key(not_checked: Sequence[NotChecked]) -> bool:
+    return any(entry.kind == "key" for entry in not_checked)
+
+
+def _bears_on(verdict: Verdict, entry: NotChecked, *, only_well_known: bool) -> bool:
     """Whether something left undone belongs beside the verdict, and not only in its details."""
     if entry.kind == "well_known":
-        return not any_tried
+        return only_well_known
     return entry.kind != "assistant" or verdict != "found"
 
 

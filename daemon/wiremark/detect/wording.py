@@ -64,8 +64,6 @@ def explain(verdict: Verdict, p_value: float, key: Key | None) -> list[str]:
 
 def not_checked(entry: NotChecked) -> str:
     """What was left undone, with the cause and the fix."""
-    if entry.reason.startswith("The key "):
-        return entry.reason
     undone = {
         "key": f"The key “{entry.name}” could not be tried.",
         "well_known": f"{entry.name} could not be tried.",
@@ -73,13 +71,15 @@ def not_checked(entry: NotChecked) -> str:
         "been missed.",
         "record": "Your record of drafts could not be searched.",
     }
-    return f"{undone[entry.kind]} {entry.reason}"
+    reason = entry.reason.removeprefix(f"The key {entry.name!r} cannot be opened. ")
+    return f"{undone[entry.kind]} {reason}"
 
 
 def remarks(
     *,
     other_keys: Sequence[Key],
     unplaced: bool,
+    shortened: bool,
     capped: bool,
     edits_survived: int | None,
     too_predictable: bool,
@@ -90,6 +90,10 @@ def remarks(
         sentences.append(
             "The mark is somewhere in this text, but no passage bears it firmly enough to be "
             "highlighted. Do not take all of the text to be marked."
+        )
+    if shortened:
+        sentences.append(
+            "Words that are quoted or shared were left out, and too few of the writer's own remain."
         )
     if capped:
         sentences.append(

@@ -76,9 +76,10 @@ def load(name: str, sha256: str | None) -> Tokenizer:
     try:
         return parse_tokenizer(_original(name, sha256), name) if sha256 else load_tokenizer(name)
     except WiremarkError as error:
+        cause = str(error) if sha256 else f"{error} Or remove the key, if it never marked anything."
         if (lost := time.monotonic() - began) > 1:
-            _failures[name] = time.monotonic() + _PAUSE_FOR_EACH_SECOND_LOST * lost, str(error)
-        raise UnavailableError(str(error)) from error
+            _failures[name] = time.monotonic() + _PAUSE_FOR_EACH_SECOND_LOST * lost, cause
+        raise UnavailableError(cause) from error
 
 
 def pin(name: str, sha256: str | None, *, download: bool) -> str:

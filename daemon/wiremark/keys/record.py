@@ -45,6 +45,8 @@ class Record(BaseModel, frozen=True):
     checksum: str | None = None
     receipt: vault.Receipt | None
     backed_up: bool = False  # with every tokenizer that it has now
+    # True for the key that wiremark makes unasked. Until it has a pin, it cannot have drafted.
+    automatic: bool = False
     # If the file cannot be read, this says so, and the other fields are what could be made out.
     damage: str | None = Field(None, exclude=True)
 

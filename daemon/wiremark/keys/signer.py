@@ -88,7 +88,10 @@ def own_secret() -> bytes:
         if len(secret) != 32 or public_key_of(secret) != record.signer.public_key:
             raise UnavailableError("Its secret has changed since it was stored. Restore a backup.")
     except UnavailableError as error:
-        raise UnavailableError(f"Your signing key cannot be opened. {error}") from error
+        raise UnavailableError(
+            f"Your signing key cannot be opened. {error} If it is lost for good, delete {_path()} "
+            "to sign under a new identity."
+        ) from error
     return secret
 
 

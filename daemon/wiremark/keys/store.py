@@ -56,7 +56,7 @@ def own_key() -> Key:
     """The key that drafts by default: the user's oldest, made now if there is none."""
     with home.lock("keys"):
         own = (one for one in records() if one.origin == "own" and not (one.retired or one.engine))
-        record = next(own, None) or _add(Key.new(_free_name(OWN_KEY_NAME)))
+        record = next(own, None) or _add(Key.new(_free_name(OWN_KEY_NAME)), automatic=True)
     return _opened_or_unusable(record)
 
 
@@ -66,7 +66,11 @@ def checking_keys(names: Sequence[str] = ()) -> list[Key]:
         return [key for name in names for key in _named(name)]
     if not records():
         own_key()
-    return [*load_all(), *well_known.ready_keys()]
+    keys = load_all()
+    # Where the hub is blocked, the automatic key never gets its tokenizer. It has marked nothing,
+    # so it must not make every check under a school's key incomplete.
+    unused = {record.name for record in records() if record.automatic and not record.pins}
+    return [*([key for key in keys if key.name not in unused] or keys), *well_known.ready_keys()]
 
 
 def add(key: Key) -> None:
@@ -161,11 +165,12 @@ def _named(name: str) -> list[Key]:
     return published or [_opened_or_unusable(record_of(name))]
 
 
-def _add(key: Key) -> Record:
+def _add(key: Key, *, automatic: bool = False) -> Record:
     if path_of(key.name).exists():
         raise InputError(f"There is already a key named {key.name!r}. Choose another name.")
     # The secret goes first: a crash between the two writes must not leave a record without one.
     record = Record.of(key.pinned_where_at_hand(), vault.put(key.secret))
+    record = record.model_copy(update={"automatic": automatic})
     record.write()
     return record
 
@@ -201,6 +206,11 @@ def _opened(record: Record) -> Key:
 def _completed(record: Record, key: Key) -> Key:
     """Give a record the checksum and pins that it lacks, as one of version 1 does."""
     pinned = key.pinned_where_at_hand()
+    if missing := set(key.tokenizers) - set(pinned.pins):
+        # Another key's file may have brought the same model's tokenizer.
+        brought = {name: sha256 for other in records() for name, sha256 in other.pins.items()}
+        borrowed = {name: brought[name] for name in missing if pinning.has_copy(brought.get(name))}
+        pinned = replace(pinned, pins={**pinned.pins, **borrowed})
 
     def completed(now: Record) -> Changes:
         same = now.receipt == record.receipt
