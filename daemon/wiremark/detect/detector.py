@@ -119,7 +119,7 @@ class Detector:
     def warm_up(self) -> None:
         """Load what the first check would otherwise wait for."""
         text = "A wire mark is what the mould leaves in a sheet of paper, seen against the light."
-        self.check(text, quick=True)
+        self.check(text, prompt=text, quick=True)
         if model := self._assistant_name():
             reading = check.read(text, self.keys)
             trials = (trial for finding in reading.findings for trial in finding.trials)
