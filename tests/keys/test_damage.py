@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -76,8 +77,9 @@ def backed_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("backed-up")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WIREMARK_HOME", str(folder / "home"))
-        for name, scheme in (("mine", "gumbel"), ("kgw", "kgw")):
-            store.add(replace(old_draft(scheme)[0], name=name))
+        # The older key is the one that drafts by default.
+        for name, scheme, year in (("mine", "gumbel", 2025), ("kgw", "kgw", 2026)):
+            store.add(replace(old_draft(scheme, name)[0], added=datetime(year, 1, 1, tzinfo=UTC)))
         backup.write(folder / FILE, PASSPHRASE)
     return folder
 
