@@ -103,7 +103,9 @@ def embedding_once():
     """Embeddings are most of the cost of some schemes, and do not depend on the key."""
     embed = cache(embed_if_ready)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("wiremark.models.embedder.embed_if_ready", lambda texts: embed(tuple(texts)))
+        patch.setattr(
+            "wiremark.models.embedder.embed_if_ready", lambda texts, _: embed(tuple(texts))
+        )
         yield
 
 
