@@ -6,7 +6,7 @@ const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML"];
 export default [
   {
     ...js.configs.recommended,
-    files: ["{extension,shared,daemon/wiremark/server/app}/**/*.js"],
+    files: ["{extension,shared,daemon/wiremark/server/web}/**/*.js"],
     languageOptions: { globals: { ...globals.browser, chrome: "readonly" } },
     rules: {
       ...js.configs.recommended.rules,

@@ -4,7 +4,7 @@ import platformdirs
 import pytest
 from hypothesis import settings
 
-from wiremark.detect.default_assistant import DEFAULT_ASSISTANT
+from wiremark.detect.assistant.default_assistant import DEFAULT_ASSISTANT
 from wiremark.models import library
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)

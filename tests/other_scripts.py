@@ -4,12 +4,12 @@ import numpy as np
 
 from tests.support import MODEL
 from wiremark import Drafter
-from wiremark.detect.cleaning import clean
 from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 from wiremark.marks.pieces import by_token
-from wiremark.marks.scheme import Choices, Occasion
-from wiremark.models.model import load_model
+from wiremark.marks.scheme import Choices, DraftContext
+from wiremark.models.runtime.model import load_model
+from wiremark.text.cleaning import clean
 
 # Each asks for a long story about the sea.
 PROMPTS = {
@@ -38,7 +38,7 @@ def draft_in(language, key, tokens, seed=0, **options):
     """The small model writes these scripts, though not sensibly, and only if made to go on."""
     model, rng = load_model(MODEL), np.random.default_rng(seed)
     foreign = by_token(model.tokenizer, _is_foreign) > 0
-    marked = key.mark.sampler(Occasion(rng, model.tokenizer))
+    marked = key.mark.sampler(DraftContext(rng, model.tokenizer))
 
     def sample(reply, choices):
         if (allowed := foreign[choices.ids]).any():

@@ -1,17 +1,31 @@
 """What tests and benchmarks share."""
 
 import gettext
+import hashlib
 import re
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from wiremark import Key
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = "Write a long story about a lighthouse keeper."
+
+
+def seeded_key(scheme, number, **settings):
+    """The same key in every run. `scheme` may be "vllm"."""
+    secret = hashlib.sha256(f"{scheme} {number}".encode()).digest()
+    name = f"{scheme}-{number}"
+    if scheme == "vllm":
+        return Key.from_engine(name, "vllm", {"key": int.from_bytes(secret[:8])}, MODEL)
+    key = Key.new(name, scheme, **settings)
+    return replace(key, secret=secret[: len(key.secret)])
 
 
 @cache

@@ -20,8 +20,8 @@ from tests.schemes.conftest import embedder  # noqa: F401
 from tests.server.daemons import WIREMARK, Daemon, wait_until
 from tests.support import MODEL, human_prose
 from wiremark import Detector
-from wiremark.classroom import signed
-from wiremark.detect.wording import FORGED
+from wiremark.classroom.reports import signed
+from wiremark.detect.report.wording import FORGED
 from wiremark.documents import read_text
 from wiremark.keys import store
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wiremark.marks import lexing
-from wiremark.schemes import shipped
+from wiremark.schemes.learned import shipped
+from wiremark.schemes.message import lexing
 
 _RAREST = 0.003
 

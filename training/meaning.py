@@ -9,12 +9,12 @@ makes existing `sir` and `adaptive` drafts unreadable.
 import numpy as np
 
 from training.samples import MODEL, samples
-from wiremark.marks.arrays import Bools, Floats
-from wiremark.marks.meaning import bits_of, sentence_ends, text_before
-from wiremark.marks.network import Adam, Perceptron
 from wiremark.models.embedder import DIMENSIONS, embed
 from wiremark.models.tokenizer import load_tokenizer
-from wiremark.schemes import shipped
+from wiremark.schemes.learned import shipped
+from wiremark.schemes.learned.meaning import bits_of, sentence_ends, text_before
+from wiremark.schemes.learned.network import Adam, Perceptron
+from wiremark.stats.arrays import Bools, Floats
 
 _SIZES = (DIMENSIONS, 192, 128)
 _STEPS, _BATCH = 2500, 96

@@ -8,8 +8,8 @@ import numpy as np
 from training.prompts import prompts
 from wiremark import home
 from wiremark.draft.drafter import Drafter, Request
-from wiremark.marks.arrays import Floats, Ints
 from wiremark.marks.scheme import Choices, Sampler, unmarked_sampler
+from wiremark.stats.arrays import Floats, Ints
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _REPLIES, _TOKENS, _TOP = 240, 200, 32

@@ -12,17 +12,17 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from training.prompts import prompts
-from wiremark.detect.assistant import expectations, rival_weights
-from wiremark.detect.learned import BINS, PROMPTED, TABLE_FILE, UNPROMPTED, groups_of
+from wiremark.detect.assistant.estimates import expectations, rival_weights
+from wiremark.detect.assistant.score_table import BINS, PROMPTED, TABLE_FILE, UNPROMPTED, groups_of
 from wiremark.draft.drafter import Drafter, Request
-from wiremark.marks.arrays import Floats, Ints
-from wiremark.marks.families import Gumbel
-from wiremark.marks.law import CHANCES
-from wiremark.marks.rivals import RIVAL_NULL, rival_levels
+from wiremark.marks.rules import Gumbel
 from wiremark.marks.scheme import Choices, draw
-from wiremark.marks.scores import UNINFORMED
-from wiremark.models.model import load_model
-from wiremark.models.predictions import Predictions
+from wiremark.models.runtime.model import load_model
+from wiremark.models.runtime.predictions import Predictions
+from wiremark.stats.arrays import Floats, Ints
+from wiremark.stats.law import CHANCES
+from wiremark.stats.rivals import RIVAL_NULL, rival_levels
+from wiremark.stats.scores import UNINFORMED
 
 MODEL = "HuggingFaceTB/SmolLM2-{}-Instruct"
 WRITERS = [("360M", 0.7, 96), ("360M", 1.0, 24), ("1.7B", 0.7, 32)]  # temperature, drafts

@@ -6,12 +6,12 @@ python -m training.tailoring
 import numpy as np
 
 from training.samples import MODEL, samples
-from wiremark.marks.arrays import Floats, Ints
-from wiremark.marks.network import Adam, Perceptron
 from wiremark.models.embedder import embed
 from wiremark.models.tokenizer import load_tokenizer
-from wiremark.schemes import shipped
-from wiremark.schemes.token_specific import FEATURES, features, shares_and_biases
+from wiremark.schemes.learned import shipped
+from wiremark.schemes.learned.network import Adam, Perceptron
+from wiremark.schemes.learned.token_specific import FEATURES, features, shares_and_biases
+from wiremark.stats.arrays import Floats, Ints
 
 _STEPS, _BATCH = 600, 512
 # The evidence that a nat of divergence from the model must buy, at a token of average weight.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wiremark.detect.detector import Detector
-    from wiremark.detect.report import Report, Span
+    from wiremark.detect.report.fields import Report, Span
     from wiremark.draft.drafter import Draft, Drafter
     from wiremark.errors import InputError, UnavailableError, WiremarkError
     from wiremark.keys.key import Key
@@ -28,8 +28,8 @@ _MODULES = {
     "Drafter": "draft.drafter",
     "InputError": "errors",
     "Key": "keys.key",
-    "Report": "detect.report",
-    "Span": "detect.report",
+    "Report": "detect.report.fields",
+    "Span": "detect.report.fields",
     "UnavailableError": "errors",
     "WiremarkError": "errors",
 }

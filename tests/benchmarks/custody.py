@@ -17,16 +17,16 @@ from tests.benchmarks.long_drafts import MODEL_360M, on_file, prompt
 from tests.schemes.made_up import edited, fixed_key
 from tests.support import MODEL
 from wiremark import Detector, Drafter
-from wiremark.detect.assistant import Assistant
-from wiremark.detect.custody import judge
+from wiremark.detect.assistant.estimates import Assistant
 from wiremark.detect.evidence import SHORT_TEXT, from_keys_alone
-from wiremark.detect.report import FOUND
-from wiremark.detect.view import View
+from wiremark.detect.report.fields import FOUND
+from wiremark.detect.verdict.custody import judge
 from wiremark.draft.drafter import Request
-from wiremark.marks.families import EitherKey, Gumbel
-from wiremark.marks.scheme import Marks, Occasion, Tokens
-from wiremark.models.model import load_model
+from wiremark.marks.rules import EitherKey, Gumbel
+from wiremark.marks.scheme import DraftContext, Tokens, TokenValues
+from wiremark.models.runtime.model import load_model
 from wiremark.models.tokenizer import load_tokenizer
+from wiremark.text.view import View
 
 DRAFTS, FORGERIES, TOKENS = 16, 8, 400
 HELD_BACK = fixed_key("gumbel").settings["held_back"]
@@ -37,8 +37,8 @@ def drafts(keys):
     chances = [[] for _ in keys]
 
     def request(number, key):
-        occasion = Occasion(np.random.default_rng(number), load_tokenizer(MODEL))
-        sample = key.mark.sampler(occasion)
+        draft_context = DraftContext(np.random.default_rng(number), load_tokenizer(MODEL))
+        sample = key.mark.sampler(draft_context)
 
         def noting(reply, choices):
             token = sample(reply, choices)
@@ -61,7 +61,7 @@ def tokens_of(text):
 def foresight_of(tokens):
     assistant = Assistant(load_model(MODEL), view := View(tokens.text), None)
     assistant.read_all()
-    return assistant.foresight(view, tokens)
+    return assistant.estimates(view, tokens)
 
 
 class Rekeyed:
@@ -70,7 +70,7 @@ class Rekeyed:
         tokens = Tokens(tokenizer.decode(ids.tolist()), ids, tokenizer)
         self.chances = np.array(draft["chances"][:TOKENS])
         self.counted = fixed_key("gumbel").mark.read(tokens).counted
-        self.foresight = foresight_of(tokens)
+        self.estimates = foresight_of(tokens)
 
     def values(self, held_back, rng, edited_share=0.0):
         count = len(self.chances)
@@ -80,20 +80,20 @@ class Rekeyed:
         )
         return values
 
-    def marks(self, family, values, length=TOKENS):
+    def marks(self, rule, values, length=TOKENS):
         counted = self.counted & (np.arange(len(values)) < length)
-        return Marks(family.levels(values), counted, family.law, reach=3)
+        return TokenValues(rule.levels(values), counted, rule.law, effective_width=3)
 
-    def tokens_needed(self, family, values):
+    def tokens_needed(self, rule, values):
         for length in range(16, TOKENS, 4):
-            evidence = from_keys_alone(self.marks(family, values, length), SHORT_TEXT)
+            evidence = from_keys_alone(self.marks(rule, values, length), SHORT_TEXT)
             if evidence.log_p <= math.log(FOUND):
                 return length
         return TOKENS
 
     def finding(self, held_back, values, length=TOKENS):
         marks = self.marks(EitherKey(Gumbel(), held_back), values, length)
-        return judge(marks, held_back, self.foresight).finding
+        return judge(marks, held_back, self.estimates).finding
 
 
 def splits(samples, rng):
@@ -134,11 +134,11 @@ def errors(folder, real, samples, rng):
     print("forgeries, issuer's check:", reported(keys, forged, "custody"), flush=True)
     findings = Counter()
     for key, tokens in zip(public, map(tokens_of, forged), strict=False):
-        foresight = foresight_of(tokens)
+        estimates = foresight_of(tokens)
         # A forgery owes nothing to the part held back, so each fresh one is a fair new trial.
         for _ in range(200):
             marks = replace(key, secret=key.secret + rng.bytes(16)).mark.read(tokens)
-            findings[judge(marks, HELD_BACK, foresight).finding] += 1
+            findings[judge(marks, HELD_BACK, estimates).finding] += 1
     print("forgeries under fresh parts held back:", dict(findings), flush=True)
     print("real drafts, public check:", reported(public, [d["text"] for d in real], "verdict"))
     for share in (0, 0.1):

@@ -8,7 +8,8 @@ import psutil
 
 from tests.documents.files import BY_HAND, by_libreoffice, honest_essay
 from tests.documents.pdfs import line, pdf
-from wiremark.documents import File, limits, read_documents
+from wiremark.documents import File, read_documents
+from wiremark.documents.base import limits
 
 CLASS_SIZE = 300
 

@@ -12,7 +12,7 @@ from scipy import stats
 
 from wiremark import Detector, Drafter, Key
 from wiremark.draft.drafter import Request
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
 
 MAX_TOKENS = 160
 TASKS = [

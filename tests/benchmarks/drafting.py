@@ -18,9 +18,9 @@ from tests.benchmarks.rates import drafting_rate, seconds
 from tests.models.tiny import divergence
 from tests.support import STORY, human_prose
 from wiremark import Drafter, Key
-from wiremark.marks.scheme import Occasion
+from wiremark.marks.scheme import DraftContext
 from wiremark.models import library
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
 
 ROUNDS = 2
 TOKENS = 100
@@ -58,7 +58,7 @@ def memory_rate(model):
 
 def marking_seconds(model, key):
     """The mean time that the key's sampler takes for a token, within a real draft."""
-    sample, times = key.mark.sampler(Occasion(np.random.default_rng(), model.tokenizer)), []
+    sample, times = key.mark.sampler(DraftContext(np.random.default_rng(), model.tokenizer)), []
 
     def timed(reply, choices):
         started = time.perf_counter()

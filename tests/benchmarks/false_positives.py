@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from tests.benchmarks.fresh_drafts import MODEL, seeded_key
+from tests.benchmarks.fresh_drafts import MODEL
+from tests.support import seeded_key
 from wiremark import Detector
-from wiremark.detect import assistant
+from wiremark.detect.assistant import estimates as assistant
 
 KEYS = 200
 SCHEMES = {

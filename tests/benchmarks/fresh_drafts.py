@@ -1,12 +1,11 @@
 """Drafts for the benchmarks of detection. None of their prompts was seen by the score table."""
 
-import hashlib
 import random
-from dataclasses import replace
 from pathlib import Path
 
 from tests.benchmarks.long_drafts import on_file
-from wiremark import Drafter, Key
+from tests.support import seeded_key
+from wiremark import Drafter
 from wiremark.draft.drafter import Request
 
 MODEL = "HuggingFaceTB/SmolLM2-{}-Instruct"
@@ -22,18 +21,6 @@ _FORMS = [
     "My teacher wants a detailed report on {}. Please write it.",
     "What is your opinion of {}? Answer at length.",
 ]
-
-
-def seeded_key(scheme, number, **settings):
-    """The same key in every run. `scheme` may be "vllm"."""
-    secret = hashlib.sha256(f"{scheme} {number}".encode()).digest()
-    name = f"{scheme}-{number}"
-    if scheme == "vllm":
-        return Key.from_engine(
-            name, "vllm", {"key": int.from_bytes(secret[:8])}, MODEL.format("135M")
-        )
-    key = Key.new(name, scheme, **settings)
-    return replace(key, secret=secret[: len(key.secret)])
 
 
 def fresh_drafts(scheme, count, tokens, size="360M", temperature=0.7):

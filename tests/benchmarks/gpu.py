@@ -12,9 +12,9 @@ import numpy as np
 from tests.benchmarks.rates import drafting_rate, seconds
 from tests.models.tiny import SHAPES, divergence, write_model
 from wiremark import Key, UnavailableError
-from wiremark.models import placement
-from wiremark.models.model import load_model, release_models
-from wiremark.models.providers import CPU, CUDA, WEBGPU
+from wiremark.models.runtime import placement
+from wiremark.models.runtime.model import load_model, release_models
+from wiremark.models.runtime.providers import CPU, CUDA, WEBGPU
 
 IDS = np.random.default_rng(0).integers(0, 90, 700)
 

@@ -18,7 +18,7 @@ from tests.benchmarks.fresh_drafts import fresh_drafts
 from tests.mixtures import INTERLEAVED, LAYOUTS, mixture, own_and_shown
 from tests.support import MODEL
 from wiremark import Detector
-from wiremark.detect import assistant
+from wiremark.detect.assistant import estimates as assistant
 from wiremark.models.tokenizer import load_tokenizer
 
 TOLERATED = 30  # characters of the writer's own

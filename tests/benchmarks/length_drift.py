@@ -69,7 +69,7 @@ def measured(mark, ids):
     for share in SHARES:
         marks = mark.read(Tokens("", ids[: int(len(ids) * share)], None))
         ours = from_keys_alone(marks, SHORT_TEXT)
-        yield ours.z, ours.log_p, from_keys_alone(replace(marks, law=mark.family.law), SHORT_TEXT).z
+        yield ours.z, ours.log_p, from_keys_alone(replace(marks, law=mark.rule.law), SHORT_TEXT).z
 
 
 def summarise(group, results):

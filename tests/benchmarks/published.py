@@ -20,13 +20,13 @@ from tests.benchmarks import distillation
 from tests.support import MODEL
 from wiremark import Detector
 from wiremark.draft.drafter import Drafter, Request
-from wiremark.lab.evaluation.baselines import compared_length
+from wiremark.lab.evaluation.baselines.results import compared_length
+from wiremark.lab.evaluation.baselines.zero_shot import zero_shot_scores
 from wiremark.lab.evaluation.bench import Bench
 from wiremark.lab.evaluation.estimates import Tally, separation
 from wiremark.lab.evaluation.plan import Plan
 from wiremark.lab.evaluation.study import Samples, Study
 from wiremark.lab.evaluation.summary import Detection, aftermath
-from wiremark.lab.evaluation.zero_shot import zero_shot_scores
 from wiremark.marks.scheme import Tokens
 
 # The papers' models choose more freely than a chat model does at its usual temperature.

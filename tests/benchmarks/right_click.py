@@ -16,8 +16,8 @@ from tests.browser.browsers import Chromium, Firefox
 from tests.browser.screen import wait_for
 from tests.browser.site import Site, paragraphs
 from tests.support import drafted, human_prose
+from wiremark.desktop import launcher
 from wiremark.keys import store
-from wiremark.server import launcher
 
 ROUNDS = 9
 # The page times each step to the frame that shows it. Colours follow the first verdict.

@@ -7,9 +7,8 @@ The guard's constants were chosen on Ukrainian, Bulgarian, Chinese, Georgian, Th
 
 import numpy as np
 
-from tests.benchmarks.fresh_drafts import seeded_key
 from tests.other_scripts import PROMPTS, draft_in, key_bias
-from tests.support import MODEL, translated_texts
+from tests.support import MODEL, seeded_key, translated_texts
 from wiremark import Detector
 
 KEYS = [seeded_key("gumbel", number) for number in range(150)]

@@ -15,10 +15,10 @@ from scipy import stats
 
 from tests.benchmarks.fresh_drafts import MODEL, fresh_drafts
 from wiremark import Detector
-from wiremark.detect import assistant
+from wiremark.detect.assistant import estimates as assistant
 from wiremark.marks.scheme import Tokens
 from wiremark.marks.window import contexts_of
-from wiremark.models.predictions import Predictions
+from wiremark.models.runtime.predictions import Predictions
 from wiremark.models.tokenizer import load_tokenizer
 
 RESULTS = Path("build/sensitivity.json")
@@ -48,7 +48,7 @@ def published_p(key, text):
     if key.scheme == "kgw":
         return stats.binom.sf(values.sum() - 1, count, key.settings["gamma"])
     if key.scheme == "synthid":
-        depth = key.mark.family.depth
+        depth = key.mark.rule.depth
         ones = np.bitwise_count(values & np.uint64(2**depth - 1)).sum(dtype=int)
         return stats.binom.sf(ones - 1, depth * count, 0.5)
     # Two keys, as vLLM and TextSeal test them.

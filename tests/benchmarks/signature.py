@@ -15,8 +15,8 @@ from tests.schemes.made_up import check, fixed_key
 from tests.support import human_prose
 from wiremark import Drafter
 from wiremark.draft.drafter import Request
-from wiremark.marks.signed_text import OPENING, plain
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
+from wiremark.schemes.signature.signed_text import OPENING, plain
 
 DRAFTS, MAX_TOKENS = 6, 600
 

@@ -9,8 +9,8 @@ from selenium import webdriver
 
 from tests.browser.screen import HEIGHT, WIDTH, Screen, wait_for
 from tests.browser.site import HOSTS
-from wiremark.server import extension
-from wiremark.server.browsers import write_host_manifest
+from wiremark.desktop import extension
+from wiremark.desktop.browsers import write_host_manifest
 
 _HOST = "document.querySelector('wiremark-overlay')"
 

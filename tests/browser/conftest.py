@@ -8,10 +8,10 @@ import pytest
 from tests.browser.browsers import Chromium, Firefox
 from tests.browser.site import Site
 from tests.support import MODEL, drafted
+from wiremark.desktop import launcher
 from wiremark.keys import store
 from wiremark.keys.key import Key
 from wiremark.models import defaults
-from wiremark.server import launcher
 
 
 @pytest.fixture(scope="package", autouse=True)

@@ -10,8 +10,8 @@ from selenium.webdriver.support.expected_conditions import visibility_of_element
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support import STORY, human_prose
+from wiremark.desktop import launcher
 from wiremark.documents import read_document
-from wiremark.server import launcher
 
 FINAL = ".verdict:not([data-provisional]) h2"
 # Notes each verdict as it is drawn, since the provisional one may be too brief to catch.

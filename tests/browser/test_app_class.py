@@ -20,7 +20,7 @@ from tests.classroom.classes import (
 from tests.documents.files import honest_essay, workbook
 from tests.released.frozen import FOLDER, old_draft
 from tests.support import run_cli
-from wiremark.classroom import signed
+from wiremark.classroom.reports import signed
 from wiremark.keys import store
 
 PATIENCE = 180_000

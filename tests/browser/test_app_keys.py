@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from tests.schemes.made_up import fixed_key
 from tests.support import drafted, human_prose
 from wiremark import Key
-from wiremark.keys import key_file, sharing, signer, store
+from wiremark.keys import signer, store
+from wiremark.keys.files import key_file, sharing
 from wiremark.keys.record import path_of
 
 DROP = """text => {

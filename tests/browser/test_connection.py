@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.browser.site import paragraphs
-from wiremark.server import launcher
-from wiremark.server.address import PROTOCOL
+from wiremark.desktop import launcher
+from wiremark.desktop.address import PROTOCOL
 
 
 def check_page(browser, site, text):

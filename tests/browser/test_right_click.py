@@ -9,8 +9,8 @@ from tests.browser.screen import wait_for
 from tests.browser.site import paragraphs
 from tests.support import human_prose
 from wiremark import Detector
+from wiremark.desktop import extension, launcher
 from wiremark.keys import store
-from wiremark.server import extension, launcher
 
 STRICT = {"Content-Security-Policy": "default-src 'none'; require-trusted-types-for 'script'"}
 EMOJI = "😀👩‍🚀🇳🇿" * 8

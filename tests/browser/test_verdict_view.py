@@ -6,8 +6,9 @@ import pytest
 
 from tests.support import human_prose
 from wiremark import Detector
-from wiremark.detect.report import NotChecked, Oddity, Span, TokenEvidence
-from wiremark.detect.wording import FORGED
+from wiremark.detect.report.fields import NotChecked, Span, TokenEvidence
+from wiremark.detect.report.wording import FORGED
+from wiremark.text.cleaning import Oddity
 
 TEXT = f"😀 <img src=x> {human_prose(200)}"
 DRAW = """async ([text, report]) => {

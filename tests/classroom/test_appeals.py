@@ -7,9 +7,9 @@ import pytest
 
 from tests.classroom.commands import wiremark
 from tests.released.frozen import FOLDER, old_draft
-from wiremark.classroom import signed
-from wiremark.detect.method import METHOD
-from wiremark.detect.wording import FORGED
+from wiremark.classroom.reports import signed
+from wiremark.detect.report.method import METHOD
+from wiremark.detect.report.wording import FORGED
 from wiremark.keys import store
 
 KEY, DRAFT = old_draft("gumbel")

@@ -3,7 +3,8 @@ import pytest
 from tests.classroom.checks import check_files, flagged
 from tests.classroom.classes import BROKEN, LAYOUTS, MARKED, SIZE, download, student
 from wiremark.classroom.roll import call_roll
-from wiremark.documents import Document, refusals
+from wiremark.documents import Document
+from wiremark.documents.base import refusals
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -12,11 +12,11 @@ from tests.classroom.classes import marked_essays, school_key
 from tests.documents.files import honest_essay, workbook
 from tests.support import MODEL, STORY
 from wiremark import Detector, InputError, Key
-from wiremark.classroom import signed
-from wiremark.classroom.appeal import redo
 from wiremark.classroom.checking import ClassCheck
-from wiremark.classroom.gradebook import gradebook
-from wiremark.classroom.reports import saved_files, student_report
+from wiremark.classroom.reports import signed
+from wiremark.classroom.reports.appeal import redo
+from wiremark.classroom.reports.files import saved_files, student_report
+from wiremark.classroom.reports.gradebook import gradebook
 from wiremark.documents import Document
 from wiremark.keys.signer import own_signer
 

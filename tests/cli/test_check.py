@@ -6,8 +6,7 @@ from dataclasses import replace
 import pytest
 
 import wiremark
-from tests.benchmarks.fresh_drafts import seeded_key
-from tests.support import MODEL, STORY, human_prose, run_cli
+from tests.support import MODEL, STORY, human_prose, run_cli, seeded_key
 from wiremark.cli import COMMANDS
 from wiremark.keys import store
 

@@ -8,9 +8,8 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from tests.benchmarks.fresh_drafts import seeded_key
 from tests.classroom.commands import wiremark
-from tests.support import drafted, human_prose, run_cli
+from tests.support import drafted, human_prose, run_cli, seeded_key
 from wiremark import Detector, InputError, WiremarkError
 from wiremark.corpus import pieces
 from wiremark.corpus.scan import scan

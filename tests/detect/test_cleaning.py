@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wiremark.detect.cleaning import clean
+from wiremark.text.cleaning import clean
 
 PLAIN = (
     'The keeper\'s first office was a copy of the old one. "Keep it lit," he said, and a '

@@ -4,9 +4,9 @@ from scipy import stats
 
 from tests.schemes.made_up import check, edited, fixed_key, written
 from tests.support import MODEL, human_prose
-from wiremark.detect.custody import judge
-from wiremark.marks.families import EitherKey, Gumbel
-from wiremark.marks.scheme import Marks, Tokens
+from wiremark.detect.verdict.custody import judge
+from wiremark.marks.rules import EitherKey, Gumbel
+from wiremark.marks.scheme import Tokens, TokenValues
 from wiremark.models.tokenizer import load_tokenizer
 
 KEY = fixed_key("gumbel")
@@ -22,8 +22,8 @@ def simulated(rng, chances, held_back):
     """Under the sub-key that chose it, a token of probability q has the value U ** q."""
     values, count = rng.random((len(chances), 2)), len(chances)
     values[np.arange(count), (rng.random(count) < held_back).astype(int)] **= chances
-    family = EitherKey(Gumbel(), HELD_BACK)
-    return judge(Marks(family.levels(values), np.ones(count, bool), family.law, 3), HELD_BACK)
+    rule = EitherKey(Gumbel(), HELD_BACK)
+    return judge(TokenValues(rule.levels(values), np.ones(count, bool), rule.law, 3), HELD_BACK)
 
 
 def assert_uniform_or_larger(p_values):

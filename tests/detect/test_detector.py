@@ -8,17 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tests.benchmarks.fresh_drafts import seeded_key
 from tests.disguises import DISGUISES
 from tests.engines.recorded import ROWS, key_of
-from tests.support import MODEL, STORY, drafted, human_prose
+from tests.support import MODEL, STORY, drafted, human_prose, seeded_key
 from wiremark import Detector, Drafter, InputError, Key
-from wiremark.detect import assisted, check, default_assistant, wording
-from wiremark.detect.cleaning import clean
+from wiremark.detect import check
+from wiremark.detect.assistant import default_assistant
+from wiremark.detect.assistant import tasks as assisted
+from wiremark.detect.report import wording
 from wiremark.detect.screen import plainly_unmarked
 from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 from wiremark.draft.drafter import Request
+from wiremark.text.cleaning import clean
 
 KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
 ALONE = Detector([KEY], assistant=None)

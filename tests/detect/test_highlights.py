@@ -7,7 +7,7 @@ from tests.mixtures import INTERLEAVED, LAYOUTS, mixture, own_and_shown
 from tests.released.frozen import old_draft
 from tests.support import MODEL, human_prose
 from wiremark import Detector
-from wiremark.detect.sentences import paragraph_ends, sentence_ends
+from wiremark.text.sentences import paragraph_ends, sentence_ends
 
 OWN = [human_prose(120, start=120 * number) for number in range(100)]
 MIXED = [layout for layout in LAYOUTS if layout != "whole"]

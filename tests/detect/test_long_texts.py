@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.benchmarks.fresh_drafts import seeded_key
 from tests.schemes.made_up import written
-from tests.support import drafted, human_prose, translations
+from tests.support import drafted, human_prose, seeded_key, translations
 from wiremark import Detector
 from wiremark.detect import check
 from wiremark.detect.screen import plainly_unmarked

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from tests.benchmarks.fresh_drafts import seeded_key
 from tests.other_scripts import PROMPTS, draft_in, key_bias
-from tests.support import human_prose, translated_texts
+from tests.support import human_prose, seeded_key, translated_texts
 from wiremark import Detector
 from wiremark.detect import narrow
-from wiremark.detect.cleaning import clean
 from wiremark.detect.screen import plainly_unmarked
 from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
+from wiremark.text.cleaning import clean
 
 KEYS = [seeded_key("gumbel", number) for number in range(80)]
 
@@ -26,7 +25,7 @@ def test_no_key_leans_against_a_script(language):
 
 
 def test_without_the_guard_keys_would_lean(monkeypatch):
-    monkeypatch.setattr(narrow, "distinctive", lambda tokens, reach: None)
+    monkeypatch.setattr(narrow, "distinctive", lambda tokens, effective_width: None)
     assert key_bias(KEYS, translated_texts("ko", 2000)[:20])[0] > 0.3
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import human_prose
 from tests.worksheets import BLANKS, filled_in, gap_fill, jumbled_words, sentences, shuffled
-from wiremark.detect.phrases import Phrases, quoted_ranges
+from wiremark.text.phrases import Phrases, quoted_ranges
 
 TEXT, OWN = human_prose(200, start=3000), human_prose(60, start=9000)
 # The bars divide words in the scripts that have no spaces.

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.benchmarks.fresh_drafts import seeded_key
-from tests.support import drafted, human_prose
+from tests.support import drafted, human_prose, seeded_key
 from wiremark import Detector
 from wiremark.detect.screen import plainly_unmarked
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.documents.files import BY_HAND, open_document, word_file, workbook, zipped
 from wiremark import InputError
-from wiremark.documents import File, files_at, limits, read_documents, read_text, refusals
+from wiremark.documents import File, files_at, read_documents, read_text
+from wiremark.documents.base import limits, refusals
 
 
 def outcomes(name, content):

@@ -7,7 +7,8 @@ import pytest
 from tests.documents.files import BY_HAND, open_document, word_file, workbook, zipped
 from tests.support import human_prose
 from wiremark import InputError
-from wiremark.documents import File, read_documents, read_text, refusals
+from wiremark.documents import File, read_documents, read_text
+from wiremark.documents.base import refusals
 
 TEXT = "Café owners <all> say “yes” & mean it 🙂.\n\nA second {paragraph}\\ follows."
 ANSWERS = [human_prose(40, start) + ', "so"; it is.\nThe end.' for start in (0, 40, 80)]

@@ -5,7 +5,8 @@ import pytest
 from tests.documents.files import ODF, converted, open_document, word_file
 from tests.documents.pdfs import SCAN, line, pdf
 from wiremark import InputError
-from wiremark.documents import read_document, refusals
+from wiremark.documents import read_document
+from wiremark.documents.base import refusals
 
 OWN, OTHER = "The first words are plain to see.", "Other words"
 HIDDEN_NOTE = "Hidden text was not checked: 11 characters, reading “Other words”."

@@ -12,7 +12,8 @@ import pytest
 
 from tests.documents.files import BY_HAND
 from tests.documents.pdfs import line, pdf
-from wiremark.documents import File, limits, read_documents, read_text, refusals
+from wiremark.documents import File, read_documents, read_text
+from wiremark.documents.base import limits, refusals
 from wiremark.documents.isolation import stop_worker
 
 PLOT = pdf(line("A plot.") + "9 9 m 20 20 l S " * 3_000_000)

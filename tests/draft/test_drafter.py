@@ -12,7 +12,7 @@ from wiremark import Detector, Draft, Drafter, InputError, Key, home
 from wiremark.draft.drafter import Request
 from wiremark.draft.keys import drafting_key
 from wiremark.keys import store
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
 
 
 @pytest.fixture(scope="module")

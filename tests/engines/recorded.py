@@ -51,6 +51,10 @@ def one_of_each_format():
     """Of the rows that differ only in their numbers or in their engine, one."""
 
     def shape(mark):
-        return re.sub(rb"-?[0-9.]+(, )?", b"", mark.identity), type(mark.family), mark.masked
+        return (
+            re.sub(rb"-?[0-9.]+(, )?", b"", mark.identity),
+            type(mark.rule),
+            mark.deduplicate_contexts,
+        )
 
     return list({shape(key_of(row).mark): row for row in KEYED}.values())

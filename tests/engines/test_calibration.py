@@ -15,10 +15,10 @@ from tests.schemes.made_up import check, written
 from tests.support import MODEL
 from wiremark import Key
 from wiremark.detect.evidence import SHORT_TEXT, from_keys_alone, uninformed_table
-from wiremark.engines.calibration import ALLOWANCE, with_allowance
-from wiremark.engines.published import DEMO_KEYS
-from wiremark.marks.families import EitherKey, GreenList, Gumbel, Tournament
-from wiremark.marks.scheme import Marks, Tokens
+from wiremark.engines.base.calibration import ALLOWANCE, with_allowance
+from wiremark.engines.base.published import DEMO_KEYS
+from wiremark.marks.rules import EitherKey, GreenList, Gumbel, Tournament
+from wiremark.marks.scheme import Tokens, TokenValues
 from wiremark.marks.window import WindowScheme
 from wiremark.models.tokenizer import load_tokenizer
 
@@ -48,14 +48,14 @@ def test_z_does_not_drift_with_length(name):
 @pytest.mark.parametrize("name", ["hashed layers 100, 200...", "two equal keys, fused"])
 def test_that_text_is_long_enough_to_show_a_drift(name):
     mark = poor_key(name).mark
-    as_ideal = replace(mark.read(tokens_of(long_text())), law=mark.family.law)
+    as_ideal = replace(mark.read(tokens_of(long_text())), law=mark.rule.law)
     assert from_keys_alone(as_ideal, SHORT_TEXT).log_p < math.log(1e-6)
 
 
 def test_a_million_random_tokens_do_not_match_the_demonstration_keys():
     mark, ids = demo_key().mark, np.random.default_rng(0).integers(49152, size=1_000_000)
     marks = mark.read(tokens_of(ids))
-    assert from_keys_alone(replace(marks, law=mark.family.law), SHORT_TEXT).z > 5
+    assert from_keys_alone(replace(marks, law=mark.rule.law), SHORT_TEXT).z > 5
     evidence = from_keys_alone(marks, SHORT_TEXT)
     assert abs(evidence.z) < 3
     assert evidence.log_p > math.log(0.1)
@@ -76,15 +76,15 @@ def test_the_measured_law_bounds_the_tail_and_the_passage_search(name):
 @pytest.mark.parametrize(
     "family", [Gumbel(), GreenList(0.25, 2.0), Tournament(30), EitherKey(Gumbel(), 0.1)], ids=repr
 )
-def test_a_bias_within_the_allowance_never_adds_up(family):
-    ideal, count = family.law, 1_000_000
+def test_a_bias_within_the_allowance_never_adds_up(rule):
+    ideal, count = rule.law, 1_000_000
     scores = uninformed_table(ideal).ratios[0]
     centred = scores - ideal.null @ scores
     leaning = ideal.null * (1 + 0.9 * ALLOWANCE * centred / math.sqrt(ideal.null @ centred**2))
     levels = np.random.default_rng(2).choice(len(leaning), count, p=leaning)
 
     def log_p(law):
-        return from_keys_alone(Marks(levels, np.ones(count, bool), law, 4), SHORT_TEXT).log_p
+        return from_keys_alone(TokenValues(levels, np.ones(count, bool), law, 4), SHORT_TEXT).log_p
 
     assert log_p(ideal) < math.log(1e-6)
     assert log_p(with_allowance(ideal)) > math.log(0.01)
@@ -142,8 +142,8 @@ def test_a_table_too_small_to_vouch_for_never_gives_found():
         *[("added, 1", 2), ("rolling 1", 4), ("vllm 0", 4)],
     ],
 )
-def test_a_key_with_few_seeds_is_known_to_have_little_context(name, reach):
-    assert poor_key(name).mark.read(tokens_of(long_text()[:100])).reach == reach
+def test_a_key_with_few_seeds_is_known_to_have_little_context(name, effective_width):
+    assert poor_key(name).mark.read(tokens_of(long_text()[:100])).effective_width == effective_width
 
 
 def test_ids_beyond_the_vocabulary_size_are_not_counted():

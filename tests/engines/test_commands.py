@@ -11,7 +11,7 @@ from wiremark.cli.keys import app
 from wiremark.detect.fitting import fitted_key
 from wiremark.engines import SERVERS
 from wiremark.keys import store
-from wiremark.marks.scheme import Choices, Occasion
+from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.tokenizer import load_tokenizer
 
 GPT2 = "distilbert/distilgpt2"
@@ -105,7 +105,7 @@ def test_a_sample_reveals_a_padded_vocabulary(tmp_path):
 def marked_by(key):
     """Words chosen by the key's own sampler, as a server with its settings would choose them."""
     rng, tokenizer, reply = np.random.default_rng(0), load_tokenizer(GPT2), []
-    sample = key.mark.sampler(Occasion(rng, None))
+    sample = key.mark.sampler(DraftContext(rng, None))
     words = [
         i for i, piece in enumerate(tokenizer.pieces) if piece[:1] == b" " and piece[1:].isalpha()
     ]

@@ -14,9 +14,9 @@ from tests.engines.recorded import key_of, one_of_each_format, rekeyed, row
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
 from wiremark.draft.drafter import Request
-from wiremark.engines.seeded import hash_table
-from wiremark.marks.scheme import Choices, Occasion, Tokens
-from wiremark.marks.twister import Cpu
+from wiremark.engines.base.seeded import hash_table
+from wiremark.engines.torch_rng.twister import Cpu
+from wiremark.marks.scheme import Choices, DraftContext, Tokens
 from wiremark.models.tokenizer import load_tokenizer
 
 
@@ -75,7 +75,7 @@ def test_tokens_that_share_a_seed_are_counted_once_whatever_their_ngrams():
     ids = np.array([[100, *range(start, start + 4), 200] for start in range(1000, 1200, 4)]).ravel()
     marks = key_of(row("lm-watermarking-extended-3-wm")).mark.read(Tokens("", ids, None))
     assert marks.counted[ids == 200].sum() == 1
-    assert marks.reach == 1
+    assert marks.effective_width == 1
 
 
 def test_synthid_layers_with_the_same_bits_count_once():
@@ -134,7 +134,7 @@ def test_unbiased_formats_follow_the_model_over_keys(name):
         Choices(np.array([3, 50, 700]), np.array([0.6, 0.3, 0.1])),
     )
     mark = rekeyed(row(name), rng).mark
-    sample = mark.sampler(Occasion(rng, None))
+    sample = mark.sampler(DraftContext(rng, None))
     chosen = [sample(rng.integers(40000, size=4).tolist(), choices) for _ in range(800)]
     assert [chosen.count(token) / 800 for token in choices.ids] == pytest.approx(
         choices.probs, abs=0.07
@@ -153,6 +153,6 @@ def test_drafts_under_engines_keys_and_our_synthid_are_found():
 
 def test_a_key_that_cannot_draft_says_so():
     with pytest.raises(InputError, match="cannot make it"):
-        key_of(row("markllm-DIP-1-wm")).mark.sampler(Occasion(np.random.default_rng(), None))
+        key_of(row("markllm-DIP-1-wm")).mark.sampler(DraftContext(np.random.default_rng(), None))
     with pytest.raises(InputError, match="belongs to the vocabulary"):
         key_of(row("vllm-gumbel-2-wm")).following(MODEL)

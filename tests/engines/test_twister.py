@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wiremark.marks.twister import Cpu
+from wiremark.engines.torch_rng.twister import Cpu
 
 
 def outputs(seed, count):

@@ -3,7 +3,7 @@ import pytest
 
 from tests.engines.recorded import ROWS, key_of
 from wiremark import Detector
-from wiremark.engines.native import Scored
+from wiremark.engines.base.native import Scored
 from wiremark.marks.scheme import Tokens
 from wiremark.models.tokenizer import load_tokenizer
 

@@ -8,7 +8,8 @@ import pytest
 
 from tests.support import MODEL, run_cli
 from wiremark import InputError, Key
-from wiremark.keys import backup, signer, store
+from wiremark.keys import signer, store
+from wiremark.keys.files import backup
 
 FILE, PASSPHRASE = Path("keys.backup"), "café horse staple"
 

@@ -14,9 +14,10 @@ import pytest
 from tests.released.frozen import FOLDER, PASSPHRASE, copy_home, old_draft
 from tests.support import run_cli
 from wiremark import Detector, InputError, UnavailableError, home
-from wiremark.keys import backup, key_file, sharing, signer, store
+from wiremark.desktop import health, installation
+from wiremark.keys import signer, store
+from wiremark.keys.files import backup, key_file, sharing
 from wiremark.keys.record import path_of
-from wiremark.server import health, installation
 
 FILE = Path("keys.backup")
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
-from wiremark.keys import key_file, pinning, sharing, signer, store
+from wiremark.keys import pinning, signer, store
+from wiremark.keys.files import key_file, sharing
 from wiremark.schemes import SCHEMES
 
 PARTIAL = {

@@ -15,10 +15,11 @@ from tests.models.tiny import CONFIG
 from tests.released.frozen import FOLDER, UNMARKED, copy_home, old_draft
 from tests.support import MODEL, run_cli
 from wiremark import Detector, InputError, Key, UnavailableError
+from wiremark.desktop import health
 from wiremark.draft import keys as drafting
-from wiremark.keys import backup, key_file, sharing, store
+from wiremark.keys import store
+from wiremark.keys.files import backup, key_file, sharing
 from wiremark.models.tokenizer import load_tokenizer
-from wiremark.server import health
 
 PASSPHRASE = "café horse staple"
 

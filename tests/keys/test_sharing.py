@@ -10,8 +10,9 @@ import pytest
 from tests.browser.site import Reply, Site
 from tests.support import drafted, run_cli
 from wiremark import InputError, Key, UnavailableError
-from wiremark.keys import key_file, sharing, signer, store
-from wiremark.keys.download import download
+from wiremark.keys import signer, store
+from wiremark.keys.files import key_file, sharing
+from wiremark.keys.files.download import download
 
 
 def issue(key, issuer="Example School"):

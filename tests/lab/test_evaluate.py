@@ -8,11 +8,11 @@ from scipy.special import log_softmax
 
 from tests.support import MODEL, human_prose, run_cli
 from wiremark import record
-from wiremark.lab.evaluation import synonyms
 from wiremark.lab.evaluation.attacks import ATTACKS, Target
+from wiremark.lab.evaluation.baselines import synonyms
+from wiremark.lab.evaluation.baselines.zero_shot import binoculars, fast_detect_gpt
 from wiremark.lab.evaluation.bench import Sample
 from wiremark.lab.evaluation.notebook import Notebook
-from wiremark.lab.evaluation.zero_shot import binoculars, fast_detect_gpt
 from wiremark.record import store
 
 # So strong a bias leaves nothing to chance, even in samples this short.

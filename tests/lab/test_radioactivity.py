@@ -7,7 +7,7 @@ from tests.lab.students import NgramModel
 from tests.support import MODEL, human_prose
 from wiremark import InputError, Key
 from wiremark.lab import probe_predictions, probe_replies
-from wiremark.marks.scheme import Choices, Occasion
+from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.tokenizer import load_tokenizer
 
 TOKENIZER = load_tokenizer(MODEL)
@@ -23,7 +23,7 @@ def fixed_key(scheme, seed, **settings):
 def marked_texts(key, count=12):
     texts = []
     for seed in range(count):
-        sample, reply = key.mark.sampler(Occasion(np.random.default_rng(seed), TOKENIZER)), []
+        sample, reply = key.mark.sampler(DraftContext(np.random.default_rng(seed), TOKENIZER)), []
         for _ in range(100):
             ids, counts = map(np.array, zip(*WRITER.followers(reply).items(), strict=True))
             reply.append(sample(reply, Choices(ids, counts / counts.sum())))

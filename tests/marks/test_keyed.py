@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wiremark.marks.families import EitherKey, GreenList, Gumbel, Tournament
 from wiremark.marks.keyed import keyed_words, siphash
+from wiremark.marks.rules import EitherKey, GreenList, Gumbel, Tournament
 from wiremark.marks.window import first_uses
 
 
@@ -37,9 +37,9 @@ def test_first_uses_marks_each_word_once(words):
         (Tournament(30), lambda rng, n: rng.integers(0, 2**64, n, np.uint64)),
     ],
 )
-def test_levels_of_random_values_follow_the_null_law(family, random_values):
-    count, null = 400_000, family.law.null
-    levels = family.levels(random_values(np.random.default_rng(0), count))
+def test_levels_of_random_values_follow_the_null_law(rule, random_values):
+    count, null = 400_000, rule.law.null
+    levels = rule.levels(random_values(np.random.default_rng(0), count))
     seen = np.bincount(levels, minlength=len(null)) / count
     assert np.abs(np.cumsum(seen - null)).max() < 2 / np.sqrt(count)
-    assert family.law.marked.sum(axis=1) == pytest.approx(1)
+    assert rule.law.marked.sum(axis=1) == pytest.approx(1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wiremark.marks.network import Adam, Perceptron
+from wiremark.schemes.learned.network import Adam, Perceptron
 
 
 def test_gradients_match_finite_differences():

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from wiremark.marks.passages import find_passages, log_mean_ratio
-from wiremark.marks.tails import log_upper_tail
+from wiremark.stats.passages import find_passages, log_mean_ratio
+from wiremark.stats.tails import log_upper_tail
 
 
 @pytest.mark.parametrize(

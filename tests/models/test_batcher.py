@@ -3,9 +3,9 @@ import pytest
 
 from tests.models.jobs import Wanderer, worst_divergence
 from wiremark import UnavailableError
-from wiremark.models.batcher import MOST_ROWS
-from wiremark.models.model import load_model
-from wiremark.models.network import Cache
+from wiremark.models.runtime.batcher import MOST_ROWS
+from wiremark.models.runtime.model import load_model
+from wiremark.models.runtime.network import Cache
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from tests.released.frozen import copy_home, old_draft
 from tests.support import MODEL, run_cli
 from wiremark import Detector, UnavailableError
 from wiremark.models import library
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
 
 DAMAGE = {
     "graph cut": lambda folder: os.truncate(folder / "float32.onnx", 100),

@@ -15,10 +15,10 @@ from huggingface_hub import constants
 from tests.server.daemons import wait_until
 from tests.server.hub import WRITER, Hub
 from wiremark import UnavailableError
-from wiremark.detect import default_assistant as assistant
-from wiremark.keys.download import download
+from wiremark.desktop import health
+from wiremark.detect.assistant import default_assistant as assistant
+from wiremark.keys.files.download import download
 from wiremark.models import hub
-from wiremark.server import health
 
 
 @pytest.fixture

@@ -8,9 +8,10 @@ import pytest
 from tests.models.jobs import crowd, worst_divergence
 from tests.models.tiny import SHAPES, divergence, write_model
 from wiremark import Detector, Drafter, Key, UnavailableError
-from wiremark.models import library, placement
-from wiremark.models.model import Model, load_model
-from wiremark.models.providers import CUDA, WEBGPU
+from wiremark.models import library
+from wiremark.models.runtime import placement
+from wiremark.models.runtime.model import Model, load_model
+from wiremark.models.runtime.providers import CUDA, WEBGPU
 
 QWEN3 = {"model_type": "qwen3", "hidden_size": 1024, "intermediate_size": 3072}
 QWEN3 |= {"num_attention_heads": 8, "num_key_value_heads": 4}

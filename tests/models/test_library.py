@@ -17,7 +17,7 @@ from tests.models.tiny import CONFIG, write_model
 from tests.support import run_cli
 from wiremark import InputError
 from wiremark.models import defaults, library
-from wiremark.models.model import is_ready, load_model
+from wiremark.models.runtime.model import is_ready, load_model
 
 IDS = np.arange(20)
 

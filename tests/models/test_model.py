@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 from tests.models.tiny import divergence, write_model
 from tests.support import MODEL, human_prose
 from wiremark import InputError
-from wiremark.models.model import load_model, release_models
+from wiremark.models.runtime.model import load_model, release_models
 
 
 def test_predictions_summarise_the_logits():

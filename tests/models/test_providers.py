@@ -12,9 +12,10 @@ from tests.support import MODEL, human_prose, run_cli
 from wiremark import Detector, Drafter, InputError, Key
 from wiremark.draft.drafter import Request
 from wiremark.keys import store
-from wiremark.models import library, placement
-from wiremark.models.model import Model, describe_provider, load_model
-from wiremark.models.providers import Provider
+from wiremark.models import library
+from wiremark.models.runtime import placement
+from wiremark.models.runtime.model import Model, describe_provider, load_model
+from wiremark.models.runtime.providers import Provider
 
 LAVAPIPE = Path(__file__).parents[2] / ".venv-tools/share/vulkan/icd.d"
 
@@ -110,7 +111,7 @@ def test_a_draft_through_webgpu_is_found(tiny, empty_home, software_adapter, mon
 
 def test_a_software_adapter_is_never_chosen_unasked(tiny, software_adapter):
     library.install(tiny)
-    script = "from wiremark.models.model import describe_provider as d; print(d())"
+    script = "from wiremark.models.runtime.model import describe_provider as d; print(d())"
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "WebGPU is in use" not in said
     assert "times slower than the CPU" in said or "CUDA is in use" in said

@@ -7,7 +7,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from tests.models.tiny import CONFIG, divergence, write_tokenizer
 from tests.support import MODEL, human_prose
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
 
 LLAMA3 = {"rope_type": "llama3", "rope_theta": 500.0, "factor": 8.0}
 LLAMA3 |= {"low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 64}
@@ -43,10 +43,10 @@ def test_a_real_model_matches_in_its_template_and_its_logits():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_each_family_matches(family, tmp_path, monkeypatch):
+def test_each_family_matches(rule, tmp_path, monkeypatch):
     monkeypatch.setenv("WIREMARK_CACHE", str(tmp_path / "cache"))
     torch.manual_seed(0)
-    reference = AutoModelForCausalLM.from_config(AutoConfig.for_model(**CONFIG | FAMILIES[family]))
+    reference = AutoModelForCausalLM.from_config(AutoConfig.for_model(**CONFIG | FAMILIES[rule]))
     # As initialised, norms are 1, biases 0 and attention nearly flat, which would hide mistakes.
     for name, parameter in reference.named_parameters():
         parameter.data.normal_(float("norm" in name), 0.1 if parameter.ndim == 2 else 0.3)

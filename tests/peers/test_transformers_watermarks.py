@@ -11,7 +11,7 @@ from tests.support import MODEL, STORY
 from wiremark import Detector, Drafter, Key
 from wiremark.draft.drafter import Request
 from wiremark.engines import fresh_fields
-from wiremark.engines.native import Scored
+from wiremark.engines.base.native import Scored
 
 GPT2 = "distilbert/distilgpt2"
 RNG = np.random.default_rng(2027)

@@ -22,13 +22,14 @@ from tests.support import MODEL, STORY
 from wiremark import Detector, Drafter, InputError, Key, record
 from wiremark.corpus import pieces
 from wiremark.corpus.scan import scan
+from wiremark.desktop import address
 from wiremark.draft.request import Request
-from wiremark.keys import backup, key_file, sharing, signer, store, well_known
+from wiremark.keys import signer, store, well_known
+from wiremark.keys.files import backup, key_file, sharing
 from wiremark.models.defaults import choose_default
 from wiremark.models.embedder import install_embedder
 from wiremark.models.tokenizer import load_tokenizer
 from wiremark.schemes import SCHEMES
-from wiremark.server import address
 
 FOLDER = Path(__file__).with_name(version("wiremark"))
 PASSPHRASE = "placeholder passphrase"

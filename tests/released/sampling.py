@@ -8,7 +8,7 @@ import random
 
 import numpy as np
 
-from wiremark.marks.scheme import Choices, Occasion
+from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.embedder import embed
 from wiremark.models.tokenizer import load_tokenizer
 
@@ -22,7 +22,7 @@ def sampled(mark, tokenizer_name, pools=None):
     """The tokens that `mark` chooses, one from each pool of candidates."""
     tokenizer, odds, reply = load_tokenizer(tokenizer_name), random.Random(0), []
     message = MESSAGE if mark.carries_message else None
-    sample = mark.sampler(Occasion(np.random.default_rng(0), tokenizer, message, embed))
+    sample = mark.sampler(DraftContext(np.random.default_rng(0), tokenizer, message, embed))
     for pool in pools or _varied_pools(tokenizer):
         ids = sorted({pool[int(odds.random() * len(pool))] for _ in range(12)})
         weights = np.array([odds.random() ** 2 for _ in ids])

@@ -11,14 +11,15 @@ from tests.released.frozen import FOLDER, PASSPHRASE, SCHEMES, old_draft
 from tests.schemes.made_up import written
 from tests.support import MODEL
 from wiremark import Detector, Key, record
-from wiremark.classroom import signed
+from wiremark.classroom.reports import signed
 from wiremark.corpus.scan import scan
-from wiremark.engines.server import DEVICES
-from wiremark.keys import backup, key_file, sharing, signer, store
+from wiremark.desktop import address
+from wiremark.engines.base.server import DEVICES
+from wiremark.keys import signer, store
+from wiremark.keys.files import backup, key_file, sharing
 from wiremark.keys.record import path_of
 from wiremark.models.defaults import default_model
 from wiremark.record import store as recorded
-from wiremark.server import address
 
 STORED_KEYS = [json.loads(path.read_bytes()) for path in (FOLDER / "home" / "keys").iterdir()]
 SIGNER = json.loads((FOLDER / "home" / "signer.json").read_bytes())["signer"]

@@ -7,8 +7,8 @@ import pytest
 
 from tests.classroom.commands import wiremark
 from tests.released.frozen import FOLDER, old_draft
-from wiremark.detect.method import METHOD, changes_since
-from wiremark.detect.wording import FORGED
+from wiremark.detect.report.method import METHOD, changes_since
+from wiremark.detect.report.wording import FORGED
 from wiremark.keys import store
 
 NAMES = sorted(path.stem for path in (FOLDER / "reports").iterdir())

@@ -8,7 +8,7 @@ import numpy as np
 
 from tests.support import MODEL
 from wiremark import Detector, Key
-from wiremark.marks.scheme import Choices, Occasion
+from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.tokenizer import load_tokenizer
 
 
@@ -34,7 +34,7 @@ def word_choices(rng, count=12, evenness=0.25):
 
 def written(key, length, message=None, seed=0, sampler=None):
     rng, tokenizer, reply = np.random.default_rng(seed), load_tokenizer(MODEL), []
-    sample = sampler or key.mark.sampler(Occasion(rng, tokenizer, message))
+    sample = sampler or key.mark.sampler(DraftContext(rng, tokenizer, message))
     for _ in range(length):
         reply.append(sample(reply, word_choices(rng)))
     return tokenizer.decode(reply)

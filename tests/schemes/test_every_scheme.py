@@ -12,9 +12,9 @@ from tests.schemes.made_up import check, fixed_key
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter
 from wiremark.draft.drafter import Request
-from wiremark.marks.scheme import Choices, Occasion
+from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.embedder import embed_if_ready
-from wiremark.models.model import load_model
+from wiremark.models.runtime.model import load_model
 from wiremark.schemes import SCHEMES
 
 # About twice what each needs, where that is not 200 tokens.
@@ -133,8 +133,8 @@ def misfit(scheme, settings, choices):
     """The p-value, over random keys, of each token being chosen as often as the model would."""
     vocabulary, counts = load_model(MODEL).tokenizer, np.zeros(len(choices.ids))
     for number in range(150):
-        occasion = Occasion(np.random.default_rng(number), vocabulary)
-        sample, reply = fixed_key(scheme, number, **settings).mark.sampler(occasion), []
+        draft_context = DraftContext(np.random.default_rng(number), vocabulary)
+        sample, reply = fixed_key(scheme, number, **settings).mark.sampler(draft_context), []
         for _ in range(80):
             reply.append(sample(reply, choices))
         counts += np.bincount(np.searchsorted(choices.ids, reply), minlength=len(counts))

@@ -5,18 +5,18 @@ import pytest
 
 from tests.schemes.made_up import fixed_key
 from tests.support import MODEL
-from wiremark.marks.scheme import Choices, Occasion, unmarked_sampler
+from wiremark.marks.scheme import Choices, DraftContext, unmarked_sampler
 from wiremark.models.embedder import embed
 from wiremark.models.tokenizer import load_tokenizer
-from wiremark.schemes.codeip import could_follow
+from wiremark.schemes.message.codeip import could_follow
 
 
 def replies(scheme, probs, length):
     """A marked and an unmarked reply from the same luck, with new candidates at each step."""
-    occasion = Occasion(np.random.default_rng(0), load_tokenizer(MODEL), embed=embed)
+    draft_context = DraftContext(np.random.default_rng(0), load_tokenizer(MODEL), embed=embed)
     written = []
     for sample in (
-        fixed_key(scheme, 0).mark.sampler(occasion),
+        fixed_key(scheme, 0).mark.sampler(draft_context),
         unmarked_sampler(np.random.default_rng(0)),
     ):
         written.append(reply := [])
@@ -63,8 +63,8 @@ def test_codeip_guides_python_blocks_only():
         """How often, over keys, a bracket is opened rather than closed."""
         reply, count = tokenizer.encode(text).tolist(), 0
         for number in range(200):
-            occasion = Occasion(np.random.default_rng(number), tokenizer, b"a")
-            sample = fixed_key("codeip", number, beta=1).mark.sampler(occasion)
+            draft_context = DraftContext(np.random.default_rng(number), tokenizer, b"a")
+            sample = fixed_key("codeip", number, beta=1).mark.sampler(draft_context)
             count += sample(reply, choices) == choices.ids[0]
         return count / 200
 

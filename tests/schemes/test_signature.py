@@ -8,12 +8,12 @@ import pytest
 from tests.schemes.made_up import check, edited, fixed_key, word_choices
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Drafter, InputError
-from wiremark.marks import bls
-from wiremark.marks.scheme import Choices, Occasion
-from wiremark.marks.search import Room, thin
-from wiremark.marks.signed_search import SignatureSearch
-from wiremark.marks.signed_text import OPENING, plain
+from wiremark.marks.scheme import Choices, DraftContext
+from wiremark.marks.search import SearchLimits, thin
 from wiremark.models.tokenizer import load_tokenizer
+from wiremark.schemes.signature import bls
+from wiremark.schemes.signature.signed_search import SignatureSearch
+from wiremark.schemes.signature.signed_text import OPENING, plain
 
 KEY, BILEVE = fixed_key("signature"), fixed_key("bileve")
 BLOCK = KEY.mark.layout.block
@@ -23,7 +23,7 @@ END = 2
 def searched(searcher, length, opening="", choices=word_choices, ends=()):
     """`searcher(occasion, room)` run on made-up words, after an opening that it cannot change."""
     tokenizer, rng = load_tokenizer(MODEL), np.random.default_rng(0)
-    search, live = searcher(Occasion(rng, tokenizer), Room(6, length, ends)), [[]]
+    search, live = searcher(DraftContext(rng, tokenizer), SearchLimits(6, length, ends)), [[]]
     fixed = tokenizer.encode(opening)
     for step in range(length):
         if step < len(fixed):
@@ -55,8 +55,8 @@ def resigned(key, text, opening):
     ends = range(OPENING + layout.spacing, OPENING + layout.block + 1, layout.spacing)
     stolen = np.packbits([layout.bit(data, end) for end in ends]).tobytes()[1:]
 
-    def searcher(occasion, room):
-        return SignatureSearch(layout, lambda _: stolen, occasion, room, lambda _, same: same)
+    def searcher(draft_context, room):
+        return SignatureSearch(layout, lambda _: stolen, draft_context, room, lambda _, same: same)
 
     return searched(searcher, 440, opening, lambda rng: word_choices(rng, 16, 0.5))
 
@@ -141,7 +141,7 @@ def test_a_short_draft_says_that_it_holds_no_signature():
 def test_predictable_text_is_left_alone_and_says_so():
     tokenizer = load_tokenizer(MODEL)
     expected = tokenizer.encode(human_prose(500))
-    search = KEY.mark.searcher(Occasion(np.random.default_rng(0), tokenizer), Room(8))
+    search = KEY.mark.searcher(DraftContext(np.random.default_rng(0), tokenizer), SearchLimits(8))
     live = [[]]
     for token in expected:
         nearly_certain = Choices(np.array([token, 500, 501]), np.array([1 - 2e-6, 1e-6, 1e-6]))

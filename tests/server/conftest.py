@@ -1,7 +1,7 @@
 import pytest
 
 from tests.server.daemons import Daemon
-from wiremark.server import launcher
+from wiremark.desktop import launcher
 
 
 @pytest.fixture(scope="package")

@@ -1,8 +1,8 @@
 import time
 
+from wiremark.desktop.address import Address
 from wiremark.server import guards
 from wiremark.server.access import CODE_SECONDS, Access
-from wiremark.server.address import Address
 
 OURS = Address(20_000, "wm-secret")
 

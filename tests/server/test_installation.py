@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from tests.support import run_cli
+from wiremark.desktop import browsers, extension, launcher
 from wiremark.keys import signer, store
-from wiremark.server import browsers, extension, launcher
 
 MANIFEST = "org.wiremark.daemon.json"
 

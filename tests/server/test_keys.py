@@ -8,7 +8,7 @@ import pytest
 
 from tests.server.daemons import Daemon
 from wiremark import Key
-from wiremark.keys import key_file
+from wiremark.keys.files import key_file
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 from tests.server.daemons import Daemon
 from tests.support import run_cli
 from wiremark import home
+from wiremark.desktop import address, browsers, launcher
 from wiremark.errors import UnavailableError
-from wiremark.server import address, browsers, host, launcher
+from wiremark.server import host
 
 
 def framed(body):

@@ -10,9 +10,10 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
 from tests.support import human_prose
+from wiremark.desktop import ports
+from wiremark.desktop.address import Address
 from wiremark.detect.detector import MAX_CHARACTERS, Detector
-from wiremark.server import bodies, ports
-from wiremark.server.address import Address
+from wiremark.server import bodies
 from wiremark.server.daemon import make_app
 from wiremark.server.routes.check import LONG_CHECK_TURN, SHORT_TEXT_BYTES
 

@@ -3,7 +3,8 @@ import zipfile
 
 import pytest
 
-from wiremark.server import codegen, extension
+from wiremark.desktop import extension
+from wiremark.server import codegen
 
 
 @pytest.mark.parametrize("name", ["protocol.js", "protocol.d.ts", "protocol.schema.json"])

@@ -6,8 +6,9 @@ import threading
 from aiohttp.test_utils import TestClient, TestServer
 
 from tests.support import human_prose
-from wiremark.server import ports, work
-from wiremark.server.address import Address
+from wiremark.desktop import ports
+from wiremark.desktop.address import Address
+from wiremark.server import work
 from wiremark.server.daemon import make_app
 
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiremark.classroom.roll import Submission
-from wiremark.detect.copies import Sources, joined
-from wiremark.detect.phrases import Phrases, Range
-from wiremark.detect.words import WordList
+from wiremark.text.copies import Sources, joined
+from wiremark.text.phrases import Phrases, Range
+from wiremark.text.words import WordList
 
 
 def much_of(students: int) -> int:

@@ -6,7 +6,7 @@ from datetime import datetime
 from wiremark.classroom.job import RUNNING, Job, State
 from wiremark.classroom.results import ClassFinding, Row
 from wiremark.classroom.roll import SetAside
-from wiremark.detect.report import Report, Verdict
+from wiremark.detect.report.fields import Report, Verdict
 
 
 @dataclass(frozen=True, repr=False)

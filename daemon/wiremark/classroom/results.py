@@ -7,8 +7,8 @@ from typing import Any
 
 from wiremark.classroom import wording
 from wiremark.classroom.overlap import LeftOut
-from wiremark.detect.phrases import Range
-from wiremark.detect.report import Report
+from wiremark.detect.report.fields import Report
+from wiremark.text.phrases import Range
 
 
 @dataclass(frozen=True, repr=False)

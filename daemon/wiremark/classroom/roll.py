@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from wiremark.classroom.layouts import Owner, guess_owners, read_labels
-from wiremark.documents import Document, printable, read_text, refusals
+from wiremark.documents import Document, printable, read_text
+from wiremark.documents.base import refusals
 from wiremark.errors import InputError
 
 _FULL_NAME = re.compile(r"Name: (.{1,200}) \(")

@@ -1,7 +1,7 @@
 """What is said about a class, written once for the page, the reports and the command line."""
 
-from wiremark.detect.report import FOUND, WEAK
-from wiremark.detect.wording import HEADLINES, UNREADABLE_MARKS, once_in
+from wiremark.detect.report.fields import FOUND, WEAK
+from wiremark.detect.report.wording import HEADLINES, UNREADABLE_MARKS, once_in
 
 NOT_CHECKED = "Not checked"
 CANCELLED = "The check stopped before it finished this file. Check the class again."

@@ -88,7 +88,7 @@ def _summary(check: "ClassCheck") -> str:
 
 
 def _save(check: "ClassCheck", folder: Path) -> None:
-    from wiremark.classroom.reports import saved_files
+    from wiremark.classroom.reports.files import saved_files
     from wiremark.home import write_atomically
 
     folder.mkdir(parents=True, exist_ok=True)

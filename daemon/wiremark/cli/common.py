@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from wiremark.detect.report import Report
+    from wiremark.detect.report.fields import Report
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 KeyNames = Annotated[

@@ -12,7 +12,7 @@ app = new_app()
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
     """Say what is in use, and what needs mending. The exit status is 1 if anything does."""
-    from wiremark.server import health
+    from wiremark.desktop import health
 
     sound = True
     for finding in health.examine():

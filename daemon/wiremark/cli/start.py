@@ -10,7 +10,7 @@ def start() -> None:
     """Set up if needed, start the daemon and open the app."""
     import webbrowser
 
-    from wiremark.server import installation, launcher
+    from wiremark.desktop import installation, launcher
 
     done = installation.set_up()
     page = "setup" if done.first_time else "check"

@@ -8,6 +8,6 @@ app = new_app()
 @app.command()
 def stop() -> None:
     """Stop the daemon. The extension starts it again when it is needed."""
-    from wiremark.server import launcher
+    from wiremark.desktop import launcher
 
     print("The daemon has stopped." if launcher.stop() else "The daemon was not running.")

@@ -17,7 +17,7 @@ def token(
     ] = False,
 ) -> None:
     """Print the bearer token of the daemon's API. It stays the same across restarts."""
-    from wiremark.server import address, launcher
+    from wiremark.desktop import address, launcher
 
     ours = address.load()
     print(launcher.link() if link else f"{ours.url}/v1" if url else ours.token)

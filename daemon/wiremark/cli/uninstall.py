@@ -16,7 +16,7 @@ def uninstall(
 ) -> None:
     """Stop the daemon, and remove what set-up registered. Keys are kept unless you say so."""
     from wiremark import home
-    from wiremark.server import installation
+    from wiremark.desktop import installation
 
     if keys and not yes:
         typer.confirm("No mark made with your keys could be found again. Destroy them?", abort=True)

@@ -11,9 +11,9 @@ from wiremark.cli.common import AsJson, new_app, print_json
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
-    from wiremark.classroom.appeal import Redone
-    from wiremark.classroom.signed import CheckRecord, ReportRecord
-    from wiremark.detect.report import Report
+    from wiremark.classroom.reports.appeal import Redone
+    from wiremark.classroom.reports.signed import CheckRecord, ReportRecord
+    from wiremark.detect.report.fields import Report
 
 app = new_app()
 
@@ -38,10 +38,10 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check that a report is unchanged, and name its signer. No detection key is needed."""
-    from wiremark.classroom import signed
-    from wiremark.detect.method import changes_since
+    from wiremark.classroom.reports import signed
+    from wiremark.detect.report.method import changes_since
     from wiremark.documents import printable
-    from wiremark.keys.sharing import standing
+    from wiremark.keys.files.sharing import standing
 
     if not report.is_file() or report.stat().st_size > signed.MAX_REPORT_BYTES:
         raise InputError(f"{report} is not a report. Give one of the saved .html files.")
@@ -61,8 +61,8 @@ def verify(
 
 
 def _redo(record: "ReportRecord", content: bytes, essay: Path) -> "list[Redone]":
-    from wiremark.classroom.appeal import redo
-    from wiremark.classroom.report_page import shown_texts
+    from wiremark.classroom.reports.appeal import redo
+    from wiremark.classroom.reports.page import shown_texts
     from wiremark.documents import files_at, read_documents
     from wiremark.keys.store import checking_keys
 
@@ -82,8 +82,8 @@ def _as_json(check: "Redone") -> dict[str, object]:
 
 
 def _recorded(record: "ReportRecord") -> Iterator[str]:
-    from wiremark.detect.report import NotChecked
-    from wiremark.detect.wording import not_checked
+    from wiremark.detect.report.fields import NotChecked
+    from wiremark.detect.report.wording import not_checked
 
     yield f"For {record.student}, {record.time:%Y-%m-%d %H:%M} UTC, wiremark {record.detector}:"
     if not record.checks:
@@ -115,7 +115,7 @@ def _result(result: "CheckRecord | Report") -> str:
 
 
 def _since(record: "ReportRecord", was_redone: bool) -> Iterator[str]:
-    from wiremark.detect.method import METHOD, changes_since
+    from wiremark.detect.report.method import METHOD, changes_since
 
     if record.method > METHOD:
         yield "The report was made by a newer method than this wiremark has. Upgrade to redo it."

@@ -10,9 +10,9 @@ import orjson
 from wiremark.corpus.pieces import Piece, Row
 from wiremark.detect.check import refuse_unusable
 from wiremark.detect.detector import Detector
+from wiremark.detect.report.undone import untried_sentences
 from wiremark.detect.screen import plainly_unmarked
-from wiremark.detect.undone import untried_sentences
-from wiremark.detect.verdict import Judgement
+from wiremark.detect.verdict.judging import Judgement
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
 
@@ -41,7 +41,7 @@ class Checker:
 
     def check(self, piece: Piece) -> Checked:
         if self._assistant:
-            from wiremark.models.model import load_model
+            from wiremark.models.runtime.model import load_model
 
             # A check would go on by keys alone, and a row has no room to say so.
             load_model(self._assistant)

@@ -17,8 +17,8 @@ from wiremark import home
 from wiremark.corpus.checker import Checked, Checker, untried_keys
 from wiremark.corpus.pieces import open_corpus
 from wiremark.corpus.workers import local_workers, ray_workers
-from wiremark.detect.method import METHOD
-from wiremark.detect.report import FOUND, WEAK
+from wiremark.detect.report.fields import FOUND, WEAK
+from wiremark.detect.report.method import METHOD
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
 

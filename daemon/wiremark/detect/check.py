@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from wiremark.detect import assisted
-from wiremark.detect.assistant import Assistant
-from wiremark.detect.cleaning import clean
-from wiremark.detect.findings import Finding, gather, ranked
-from wiremark.detect.phrases import Phrases, quoted_ranges
-from wiremark.detect.report import NotChecked, Oddity
+from wiremark.detect.assistant import tasks as assisted
+from wiremark.detect.assistant.estimates import Assistant
+from wiremark.detect.report.fields import NotChecked
 from wiremark.detect.sections import Range, Section, section_ranges, union, within
 from wiremark.detect.trials import run_trials
+from wiremark.detect.verdict.findings import Finding, gather, ranked
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
+from wiremark.text.cleaning import Oddity, clean
+from wiremark.text.phrases import Phrases, quoted_ranges
 
 MAX_CHARACTERS = 5_000_000
 _MOST_ODDITIES = 100_000
@@ -74,7 +74,9 @@ def assistants(model: str, prompt: str | None, checkpoint: Checkpoint = lambda: 
 
     @cache
     def assistant(section: Section) -> Assistant:
-        from wiremark.models.model import load_model  # a check by keys alone never needs this
+        from wiremark.models.runtime.model import (
+            load_model,  # a check by keys alone never needs this
+        )
 
         return Assistant(load_model(model), section.views[-1], prompt, checkpoint)
 

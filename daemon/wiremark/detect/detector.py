@@ -8,16 +8,17 @@ from threading import Event
 from types import EllipsisType
 
 from wiremark import record
-from wiremark.detect import assisted, check
+from wiremark.detect import check
+from wiremark.detect.assistant import tasks as assisted
+from wiremark.detect.assistant.default_assistant import default_assistant, download_failure
+from wiremark.detect.assistant.predictability import looks_like_prose, too_predictable
 from wiremark.detect.check import MAX_CHARACTERS, Checkpoint, Reading, refuse_unusable
-from wiremark.detect.default_assistant import default_assistant, download_failure
-from wiremark.detect.predictability import looks_like_prose, too_predictable
-from wiremark.detect.report import NotChecked, Report
+from wiremark.detect.report.fields import NotChecked, Report
 from wiremark.detect.sections import Range, section_ranges, within
-from wiremark.detect.verdict import Circumstances, Judgement, judge, report_on
+from wiremark.detect.verdict.judging import Circumstances, Judgement, judge, report_on
 from wiremark.errors import InputError, UnavailableError, WiremarkError
 from wiremark.keys.key import Key
-from wiremark.marks.scheme import Marks
+from wiremark.marks.scheme import TokenValues
 from wiremark.models.tokenizer import return_freed_memory
 
 __all__ = ["MAX_CHARACTERS", "Detector"]
@@ -123,7 +124,9 @@ class Detector:
         if model := self._assistant_name():
             reading = check.read(text, self.keys)
             trials = (trial for finding in reading.findings for trial in finding.trials)
-            tasks = [assisted.Task(trial) for trial in trials if isinstance(trial.reading, Marks)]
+            tasks = [
+                assisted.Task(trial) for trial in trials if isinstance(trial.reading, TokenValues)
+            ]
             with suppress(WiremarkError):  # a check will say why
                 check.weighed_again(reading, tasks, check.assistants(model, None))
         return_freed_memory()

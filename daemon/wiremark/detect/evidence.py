@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from wiremark.marks.arrays import Floats, Ints
-from wiremark.marks.law import CHANCES, Law
-from wiremark.marks.passages import log_mean_ratio
-from wiremark.marks.scheme import Marks, Outcome
-from wiremark.marks.scores import UNINFORMED, ScoreTable
+from wiremark.marks.scheme import Outcome, TokenValues
+from wiremark.stats.arrays import Floats, Ints
+from wiremark.stats.law import CHANCES, Law
+from wiremark.stats.passages import log_mean_ratio
+from wiremark.stats.scores import UNINFORMED, ScoreTable
 
 # A fully marked text is taken to give its tokens this probability: a real choice at every step.
 _FREE_CHOICE = int(np.searchsorted(CHANCES, 0.25))
@@ -43,13 +43,13 @@ def uninformed_table(law: Law) -> ScoreTable:
     return ScoreTable.for_law(law, UNINFORMED)
 
 
-def from_keys_alone(reading: Marks | Outcome, shares: Shares) -> Evidence:
+def from_keys_alone(reading: TokenValues | Outcome, shares: Shares) -> Evidence:
     if isinstance(reading, Outcome):
         return Evidence(reading.log_p, reading.counted, None, reading.scores, whole=True)
     return weigh(reading, uninformed_table(reading.law), np.zeros_like(reading.levels), shares)
 
 
-def weigh(marks: Marks, table: ScoreTable, groups: Ints, shares: Shares) -> Evidence:
+def weigh(marks: TokenValues, table: ScoreTable, groups: Ints, shares: Shares) -> Evidence:
     """Test the whole text and search it for passages, paying for both."""
     total = table.total(groups[marks.counted], marks.levels[marks.counted])
     ratios = token_ratios(marks, table, groups)
@@ -59,7 +59,7 @@ def weigh(marks: Marks, table: ScoreTable, groups: Ints, shares: Shares) -> Evid
     return Evidence(min(whole, search, 0.0), counted, table.z(total), ratios, whole <= search)
 
 
-def token_ratios(marks: Marks, table: ScoreTable, groups: Ints) -> Floats:
+def token_ratios(marks: TokenValues, table: ScoreTable, groups: Ints) -> Floats:
     return np.where(marks.counted, table.ratios[groups, marks.levels], 0.0)
 
 

@@ -12,10 +12,10 @@ texts have in common. Everything here depends on the text alone, never on a key.
 
 import numpy as np
 
-from wiremark.marks.arrays import Bools, Ints, Words
 from wiremark.marks.keyed import siphash, to_uniforms
 from wiremark.marks.scheme import Tokens
 from wiremark.marks.window import contexts_of, first_uses
+from wiremark.stats.arrays import Bools, Ints, Words
 
 ALL_WINDOWS_SHARE = 0.01
 
@@ -35,8 +35,8 @@ def may_be_narrow(text: str, ids: Ints) -> bool:
     return len(text) < _PROSE_CHARACTERS_A_TOKEN * len(ids)
 
 
-def distinctive(tokens: Tokens, reach: int) -> Bools | None:
-    """[n]: the tokens that the main test counts, under a key whose seeds take `reach` tokens.
+def distinctive(tokens: Tokens, effective_width: int) -> Bools | None:
+    """[n]: the tokens that the main test counts, under a key whose seeds take `effective_width` tokens.
 
     It is None for a text that needs no such care.
     """
@@ -46,14 +46,17 @@ def distinctive(tokens: Tokens, reach: int) -> Bools | None:
     narrow = _over_windows(tokens.bounds, _SPAN_TOKENS) < _NARROW_CHARACTERS
     if narrow.mean() < _FEWEST_NARROW:
         return None
-    windows, phrases = _hashes(ids, reach + 1), _hashes(ids, reach + 1 + _PHRASE_TOKENS)
+    windows, phrases = (
+        _hashes(ids, effective_width + 1),
+        _hashes(ids, effective_width + 1 + _PHRASE_TOKENS),
+    )
     _, window_numbers = np.unique(windows, return_inverse=True)
     recurs = np.bincount(window_numbers, first_uses(phrases))[window_numbers] > 1
     first, coins = first_uses(windows), to_uniforms(phrases)
     # Windows that reach from one word into the next are much rarer than those within a word.
     letters = np.frombuffer(tokens.text.encode("utf-32-le"), np.uint32)
     spaces_before = np.append(0, np.cumsum(letters == ord(" ")))[tokens.bounds]
-    two_words = _over_windows(spaces_before, reach) > 0
+    two_words = _over_windows(spaces_before, effective_width) > 0
     kept = ~narrow
     for kind in narrow & two_words, narrow & ~two_words:
         # Where a share r of the windows recur within a text, about r squared of the others

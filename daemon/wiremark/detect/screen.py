@@ -13,18 +13,18 @@ from itertools import product
 import numpy as np
 
 from wiremark.detect import bias, narrow
-from wiremark.detect.cleaning import clean
 from wiremark.detect.evidence import nats_when_fully_marked, uninformed_table
-from wiremark.detect.report import FOUND
+from wiremark.detect.report.fields import FOUND
 from wiremark.detect.sections import SECTION_BYTES
 from wiremark.detect.trials import vocabulary_of
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
-from wiremark.marks.arrays import Bools, Floats, Ints
-from wiremark.marks.jit import compiled
-from wiremark.marks.passages import log_mean_ratio
-from wiremark.marks.scheme import Marks, Tokens, Vocabulary
+from wiremark.marks.scheme import Tokens, TokenValues, Vocabulary
 from wiremark.marks.window import WindowScheme
+from wiremark.stats.arrays import Bools, Floats, Ints
+from wiremark.stats.jit import compiled
+from wiremark.stats.passages import log_mean_ratio
+from wiremark.text.cleaning import clean
 
 # `weak` takes z above 3 or a search's ratio above 2,500, and ten times the rarity if well known.
 _PLAIN_Z = {"own": 2.5, "imported": 2.5, "well_known": 3.0}
@@ -59,12 +59,12 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
         return tokens, np.cumsum([0, *lengths])
 
     @cache
-    def distinctive(vocabulary: Vocabulary, reach: int) -> Bools | None:
+    def distinctive(vocabulary: Vocabulary, effective_width: int) -> Bools | None:
         """Each text's own mask, end to end, unless no text has one."""
         edges, kept = laid_out(vocabulary)[1], None
         for row, (view, ids) in enumerate(zip(flat, encoded(vocabulary), strict=True)):
             if narrow.may_be_narrow(view, ids):
-                own = narrow.distinctive(Tokens(view, ids, vocabulary), reach)
+                own = narrow.distinctive(Tokens(view, ids, vocabulary), effective_width)
                 if own is not None:
                     kept = np.ones(edges[-1], np.bool_) if kept is None else kept
                     kept[edges[row] : edges[row + 1]] = own
@@ -81,10 +81,10 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
                 if key.origin == "well_known":
                     continue  # as a check goes on without this key
                 return nothing
-            if not isinstance(marks, Marks):
+            if not isinstance(marks, TokenValues):
                 return nothing
             tests = [marks := bias.without_common_words(marks, tokens)]
-            if (kept := distinctive(tokens.vocabulary, marks.reach)) is not None:
+            if (kept := distinctive(tokens.vocabulary, marks.effective_width)) is not None:
                 tests.append(replace(marks, counted=marks.counted & kept))
             results = [_statistics(tested, edges) for tested in tests]
             for _, z, searches in results:
@@ -95,7 +95,7 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
     return long_enough & ~hopeful
 
 
-def _statistics(marks: Marks, edges: Ints) -> tuple[Floats, Floats, Floats]:
+def _statistics(marks: TokenValues, edges: Ints) -> tuple[Floats, Floats, Floats]:
     """For each text: the tokens counted, the sum's z, and the search's log ratio."""
     ratios = uninformed_table(marks.law).ratios[0]
     mean = marks.law.null @ ratios

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, Shares
-from wiremark.detect.view import View
+from wiremark.text.view import View
 
 Range = tuple[int, int]
 

@@ -10,22 +10,22 @@ from typing import Literal
 
 from wiremark.detect import bias, narrow
 from wiremark.detect.evidence import Evidence, from_keys_alone, nats_when_fully_marked
-from wiremark.detect.report import FOUND, NotChecked
+from wiremark.detect.report.fields import FOUND, NotChecked
 from wiremark.detect.sections import Section
-from wiremark.detect.view import View
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
 from wiremark.keys.well_known import vocabulary as well_known_vocabulary
-from wiremark.marks.arrays import Bools, Floats
 from wiremark.marks.scheme import (
-    Foresight,
-    Marks,
+    Estimates,
     NoVocabulary,
     Outcome,
     Scheme,
     Tokens,
+    TokenValues,
     Vocabulary,
 )
+from wiremark.stats.arrays import Bools, Floats
+from wiremark.text.view import View
 
 _WELL_KNOWN_SHARE = 0.1
 # Where a key's far tail cannot be vouched for, its p-value stops here, well short of `found`.
@@ -39,15 +39,15 @@ class Trial:
     section: Section
     view: View  # one of the section's
     tokens: Tokens
-    reading: Marks | Outcome
+    reading: TokenValues | Outcome
     evidence: Evidence
     share: float
-    foresight: Foresight | None = None  # where the evidence was weighed with it
+    estimates: Estimates | None = None  # where the evidence was weighed with it
 
     @property
     def capped(self) -> bool:
         """Whether this key can give `weak` at most."""
-        biased = isinstance(self.reading, Marks) and bias.is_biased(self.reading)
+        biased = isinstance(self.reading, TokenValues) and bias.is_biased(self.reading)
         return not self.mark.exact or (biased and self.key.origin == "well_known")
 
     def corrected(self, log_p: float) -> float:
@@ -93,14 +93,18 @@ def run_trials(
         return Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=embed)
 
     @cache
-    def distinctive(number: int, tokenizer: Vocabulary, reach: int) -> Bools | None:
-        return narrow.distinctive(tokenised(number, tokenizer), reach)
+    def distinctive(number: int, tokenizer: Vocabulary, effective_width: int) -> Bools | None:
+        return narrow.distinctive(tokenised(number, tokenizer), effective_width)
 
     def tried(key: Key, mark: Scheme, number: int, tokenizer: Vocabulary) -> list[Trial]:
         checkpoint()
         tokens = tokenised(number, tokenizer)
         reading = mark.read(tokens)
-        kept = None if reading.reach is None else distinctive(number, tokenizer, reading.reach)
+        kept = (
+            None
+            if reading.effective_width is None
+            else distinctive(number, tokenizer, reading.effective_width)
+        )
         return [
             Trial(
                 key=key,
@@ -143,8 +147,8 @@ def run_trials(
 
 
 def _guarded(
-    reading: Marks | Outcome, tokens: Tokens, distinctive: Bools | None
-) -> list[tuple[Marks | Outcome, float]]:
+    reading: TokenValues | Outcome, tokens: Tokens, distinctive: Bools | None
+) -> list[tuple[TokenValues | Outcome, float]]:
     """The tests to make of one reading, and each one's share of its error budget."""
     if isinstance(reading, Outcome):
         return [(reading, 1.0 if distinctive is None else narrow.ALL_WINDOWS_SHARE)]

@@ -1,6 +1,6 @@
 """Files, folders and archives in, text out. Each format's reader is imported when it is needed."""
 
-from wiremark.documents.omissions import printable
+from wiremark.documents.base.omissions import printable
 from wiremark.documents.walk import (
     Document,
     File,

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from wiremark.documents import limits, refusals
-from wiremark.documents.omissions import Omissions
+from wiremark.documents.base import limits, refusals
+from wiremark.documents.base.omissions import Omissions
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
@@ -79,11 +79,11 @@ def _format_of(name: str, content: bytes) -> str:
 def _read_prose(name: str, content: bytes, omissions: Omissions) -> str:
     match _format_of(name, content):
         case "office":
-            from wiremark.documents.office import read_office
+            from wiremark.documents.office.reader import read_office
 
             return read_office(content, omissions, _read_prose)
         case "pdf":
-            from wiremark.documents.pdf import read_pdf
+            from wiremark.documents.pdf.reader import read_pdf
 
             return read_pdf(content, omissions)
         case "rtf":
@@ -91,11 +91,11 @@ def _read_prose(name: str, content: bytes, omissions: Omissions) -> str:
 
             return read_rtf(content, omissions)
         case "html":
-            from wiremark.documents.web import read_html
+            from wiremark.documents.web.reader import read_html
 
             return read_html(content, omissions, is_xhtml=suffix_of(name) == "xhtml")
         case "web archive":
-            from wiremark.documents.web import read_web_archive
+            from wiremark.documents.web.reader import read_web_archive
 
             return read_web_archive(content, omissions)
     from wiremark.documents.plain import read_plain

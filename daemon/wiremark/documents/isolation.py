@@ -18,7 +18,7 @@ from typing import IO, cast
 
 import psutil
 
-from wiremark.documents import limits, refusals
+from wiremark.documents.base import limits, refusals
 from wiremark.documents.formats import Reading
 from wiremark.errors import InputError, UnavailableError
 

@@ -2,7 +2,7 @@
 
 import chardet
 
-from wiremark.documents import limits, refusals
+from wiremark.documents.base import limits, refusals
 from wiremark.errors import InputError
 
 

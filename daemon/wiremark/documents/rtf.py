@@ -6,11 +6,11 @@ Styles need no looking up, because RTF repeats a style's formatting wherever the
 import re
 from dataclasses import dataclass, field, replace
 
-from wiremark.documents import limits, refusals
-from wiremark.documents import omissions as kinds
-from wiremark.documents.appearance import WHITE, Appearance, Colour
-from wiremark.documents.omissions import Omissions
-from wiremark.documents.paragraphs import join_paragraphs, with_halves_joined
+from wiremark.documents.base import limits, refusals
+from wiremark.documents.base import omissions as kinds
+from wiremark.documents.base.appearance import WHITE, Appearance, Colour
+from wiremark.documents.base.omissions import Omissions
+from wiremark.documents.base.paragraphs import join_paragraphs, with_halves_joined
 from wiremark.errors import InputError
 
 _PIECE = re.compile(

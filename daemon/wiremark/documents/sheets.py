@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from python_calamine import CalamineError, PasswordError, SheetVisibleEnum, load_workbook
 
-from wiremark.documents import limits, refusals
-from wiremark.documents.omissions import Omissions, printable
+from wiremark.documents.base import limits, refusals
+from wiremark.documents.base.omissions import Omissions, printable
 from wiremark.documents.plain import read_plain
 from wiremark.errors import InputError
 

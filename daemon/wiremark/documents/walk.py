@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wiremark.documents import limits
+from wiremark.documents.base import limits
+from wiremark.documents.base.omissions import printable
 from wiremark.documents.formats import is_plain, read_format, suffix_of
 from wiremark.documents.isolation import read_isolated
-from wiremark.documents.omissions import printable
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ class _Walk:
             yield Document(path, error=f"The file cannot be opened ({error.strerror}).")
 
     def _members(self, file: File, depth: int) -> list[File]:
-        from wiremark.documents.zips import member_path, open_zip, read_member
+        from wiremark.documents.base.zips import member_path, open_zip, read_member
 
         if depth == limits.ARCHIVE_DEPTH:
             raise InputError(f"The zip lies within {depth} others. Unpack it, and check it again.")

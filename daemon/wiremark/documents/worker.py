@@ -10,7 +10,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
-from wiremark.documents import refusals
+from wiremark.documents.base import refusals
 from wiremark.documents.formats import read_format
 from wiremark.errors import InputError
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from wiremark.marks.arrays import Floats, Ints
-from wiremark.marks.jit import compiled
 from wiremark.marks.scheme import Choices
-from wiremark.models.network import Logits
+from wiremark.models.runtime.network import Logits
+from wiremark.stats.arrays import Floats, Ints
+from wiremark.stats.jit import compiled
 
 # Tokens a million times less likely than the best are left out, which spares keying them all.
 _NEGLIGIBLE = math.log(1e-6)

@@ -9,11 +9,11 @@ from wiremark.draft.choices import choices_after
 from wiremark.draft.request import FinishReason, Request
 from wiremark.draft.text import GrowingText
 from wiremark.errors import InputError
-from wiremark.marks.scheme import Choices, Occasion, unmarked_sampler
-from wiremark.marks.search import Room, Searcher, SearchingScheme
+from wiremark.marks.scheme import Choices, DraftContext, unmarked_sampler
+from wiremark.marks.search import Searcher, SearchingScheme, SearchLimits
 from wiremark.models.embedder import embed
-from wiremark.models.model import Model
-from wiremark.models.network import Logits
+from wiremark.models.runtime.model import Model
+from wiremark.models.runtime.network import Logits
 
 
 class Reply:
@@ -46,12 +46,12 @@ class Reply:
         sample = request.sampler or unmarked_sampler(rng)
         if request.key and not request.sampler:
             mark = request.key.mark
-            occasion = Occasion(rng, self.model.tokenizer, request.message, embed=embed)
+            draft_context = DraftContext(rng, self.model.tokenizer, request.message, embed=embed)
             if isinstance(mark, SearchingScheme):
                 self.batcher, self.width = self.model.branching_batcher, mark.width
-                room = Room(mark.width, len(self._written), self.model.manifest.end_ids)
-                return mark.searcher(occasion, room)
-            sample = mark.sampler(occasion)
+                room = SearchLimits(mark.width, len(self._written), self.model.manifest.end_ids)
+                return mark.searcher(draft_context, room)
+            sample = mark.sampler(draft_context)
         return lambda choices: [(0, int(sample(self.token_ids, choices[0])))]
 
     def advance(self, logits: Sequence[Logits]) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from wiremark.detect.report import Report
+from wiremark.detect.report.fields import Report
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
 from wiremark.marks.scheme import Sampler

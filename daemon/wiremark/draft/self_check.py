@@ -6,10 +6,10 @@ Fewer keys would overstate a faint mark, and keys alone would miss one that a re
 
 from collections.abc import Callable, Iterable
 
-from wiremark.detect import custody
-from wiremark.detect.default_assistant import default_assistant
+from wiremark.detect.assistant.default_assistant import default_assistant
 from wiremark.detect.detector import Detector
-from wiremark.detect.report import FOUND, Report
+from wiremark.detect.report.fields import FOUND, Report
+from wiremark.detect.verdict import custody
 from wiremark.draft.request import FinishReason, SelfCheck
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key

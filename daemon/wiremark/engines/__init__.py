@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wiremark.engines.config import Config
+from wiremark.engines.base.config import Config
 from wiremark.errors import InputError, invalid_fields
 
 ENGINES = {

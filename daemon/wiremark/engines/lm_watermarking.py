@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from wiremark.engines.config import Bias, Config, Seed, Share
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, z_test
-from wiremark.engines.published import MILLIONTH_PRIME, PUBLISHED
-from wiremark.engines.seeded import (
+from wiremark.engines.base.config import Bias, Config, Seed, Share
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, z_test
+from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
+from wiremark.engines.base.seeded import (
     TABLE_SIZE,
     Summed,
     green_format,
@@ -21,9 +21,9 @@ from wiremark.engines.seeded import (
     unbounded,
     wrapped,
 )
-from wiremark.engines.server import Server
-from wiremark.marks.arrays import Ints
-from wiremark.marks.twister import Cpu
+from wiremark.engines.base.server import Server
+from wiremark.engines.torch_rng.twister import Cpu
+from wiremark.stats.arrays import Ints
 
 
 def _hash(numbers: Ints) -> Ints:
@@ -108,7 +108,7 @@ class Prf:
         return cls(parts[1], key, int(parts[2]) - self_hashed, self_hashed)
 
     @property
-    def reach(self) -> int:
+    def effective_width(self) -> int:
         deciding = _PRFS[self.name][1](self.width + self.self_hashed)
         # The token itself may be one of those that decide.
         return min(max(deciding - self.self_hashed, 1), self.width)
@@ -159,7 +159,7 @@ class Extended(Config):
             self.delta,
             last=not self.select_green_tokens,
             self_hashed=prf.self_hashed,
-            reach=prf.reach,
+            effective_width=prf.effective_width,
             drafts=True,
         )
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from wiremark.engines.config import (
+from wiremark.engines.base.config import (
     Bias,
     Chance,
     Config,
@@ -20,10 +20,10 @@ from wiremark.engines.config import (
     Sizing,
     Width,
 )
-from wiremark.engines.format import Format, Recast
-from wiremark.engines.native import PADDING, Scored, gamma_tail, nats, z_of
-from wiremark.engines.published import MILLIONTH_PRIME, PUBLISHED
-from wiremark.engines.seeded import (
+from wiremark.engines.base.format import Format, Recast
+from wiremark.engines.base.native import PADDING, Scored, gamma_tail, nats, z_of
+from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
+from wiremark.engines.base.seeded import (
     Seeded,
     Seeding,
     Summed,
@@ -33,13 +33,13 @@ from wiremark.engines.seeded import (
     hash_table,
     unbounded,
 )
-from wiremark.engines.server import Generator, Server
-from wiremark.engines.synthid import TableSynthId
+from wiremark.engines.base.server import Generator, Server
+from wiremark.engines.base.synthid import TableSynthId
 from wiremark.engines.three_bricks import Rolling, RollingConfig
 from wiremark.engines.unigram import unigram_format
 from wiremark.errors import InputError
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import GreenList, Gumbel
+from wiremark.marks.rules import GreenList, Gumbel
+from wiremark.stats.arrays import Floats, Ints, Words
 
 Folding = Literal["time", "additive", "skip", "min"]
 
@@ -195,7 +195,7 @@ class Kgw(Green):
             self.gamma,
             self.delta,
             self_hashed=self_hashed,
-            reach=1 if self.f_scheme in ("skip", "min") else self.prefix_length,
+            effective_width=1 if self.f_scheme in ("skip", "min") else self.prefix_length,
         )
 
 
@@ -232,9 +232,11 @@ class Dip(Algorithm):
     def build(self, server: Server) -> Format:
         source = Quantiles(Digested(self.key, self.prefix_length), server.generator())
         # Whatever gamma is, the sampler moves probability to the permutation's second half.
-        family = Recast(GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / server.size)
-        masked = not self.ignore_history_generation
-        return Format(source, family, masked=masked, native=self.native_score)
+        rule = Recast(GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / server.size)
+        deduplicate_contexts = not self.ignore_history_generation
+        return Format(
+            source, rule, deduplicate_contexts=deduplicate_contexts, native=self.native_score
+        )
 
     def native_score(self, text: Scored) -> dict[str, float]:
         quantiles = text.values(1, None if self.ignore_history_detection else "context")
@@ -254,9 +256,9 @@ class PermuteFlip(Algorithm, RollingConfig):
     def build(self, server: Server) -> Format:
         seeding = Rolling(self.seed, self.salt_key, self.ngram)
         # Small values are the evidence. They come in steps of 2**-24, from 0.
-        family = Recast(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))
+        rule = Recast(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))
         source = Uniforms(seeding, server.generator(), self.payload)
-        return Format(source, family, native=self.native_score)
+        return Format(source, rule, native=self.native_score)
 
     def native_score(self, text: Scored) -> dict[str, float]:
         uniforms = text.values(self.ngram + 1)

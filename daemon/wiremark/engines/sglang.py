@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
-from wiremark.engines.config import Chance, Config, Count, Width
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, gamma_tail, nats
-from wiremark.engines.published import PUBLISHED
-from wiremark.engines.server import Server
-from wiremark.engines.synthid import HashSynthId, fresh_keys
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import Gumbel
+from wiremark.engines.base.config import Chance, Config, Count, Width
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, gamma_tail, nats
+from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.server import Server
+from wiremark.engines.base.synthid import HashSynthId, fresh_keys
+from wiremark.marks.rules import Gumbel
+from wiremark.stats.arrays import Floats, Ints, Words
 
 # Always uint32, which numpy keeps under arithmetic with Python's integers.
 Words32 = NDArray[Any]
@@ -105,7 +105,9 @@ class SglangGumbel(Policy):
         if self.key_b:
             keys = (*source.keys, int(self.key_b, 16))
             source = MurmurUniforms(keys, source.width, int(self.mixing_probability * 2**32))
-        return Format(source, Gumbel(), masked=True, drafts=True, native=self.native_score)
+        return Format(
+            source, Gumbel(), deduplicate_contexts=True, drafts=True, native=self.native_score
+        )
 
     def native_score(self, text: Scored) -> dict[str, float]:
         values = text.values(once="context")[:_MOST_CONTEXTS]

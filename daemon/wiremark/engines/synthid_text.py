@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wiremark.engines.config import Config, Count
-from wiremark.engines.synthid import HashSynthId, TableSynthId
+from wiremark.engines.base.config import Config, Count
+from wiremark.engines.base.synthid import HashSynthId, TableSynthId
 
 
 class Sampling(Config):

@@ -7,16 +7,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.config import Config
-from wiremark.engines.format import Format, TwoKeys
-from wiremark.engines.native import Scored, gamma_tail, nats
-from wiremark.engines.server import Server
+from wiremark.engines.base.config import Config
+from wiremark.engines.base.format import Format, TwoKeys
+from wiremark.engines.base.native import Scored, gamma_tail, nats
+from wiremark.engines.base.server import Server
+from wiremark.engines.torch_rng.philox import HALF, ZERO, philox
 from wiremark.engines.vllm import PhiloxGumbel
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import EitherKey, Gumbel
-from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import GOLDEN, Word, mix
-from wiremark.marks.philox import HALF, ZERO, philox
+from wiremark.marks.rules import EitherKey, Gumbel
+from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.stats.jit import compiled
 
 
 @dataclass(frozen=True)

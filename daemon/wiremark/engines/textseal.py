@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from wiremark.engines.config import Bias, Config, Count, Share, Signed, Whole, Width
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
-from wiremark.engines.published import PUBLISHED
-from wiremark.engines.seeded import green_family, wrapped
-from wiremark.engines.server import Server
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import Family, Gumbel, Tournament
-from wiremark.marks.window import Below, Source
+from wiremark.engines.base.config import Bias, Config, Count, Share, Signed, Whole, Width
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.seeded import green_family, wrapped
+from wiremark.engines.base.server import Server
+from wiremark.marks.rules import Gumbel, SamplingRule, Tournament
+from wiremark.marks.window import Below, Prf
+from wiremark.stats.arrays import Floats, Ints, Words
 
 STEPS = 8191
 TOKEN_FACTOR = 100000007
@@ -120,14 +120,14 @@ class TextSeal(Config):
     def read_as(self) -> str:
         return self.base_watermark if self.watermark_type == "watermax" else self.watermark_type
 
-    def uniforms(self, key: int) -> Source:
+    def uniforms(self, key: int) -> Prf:
         return CoarseUniforms(key, self.ngram)
 
-    def _format(self, source: Source, family: Family, **options: Any) -> Format:
+    def _format(self, source: Prf, rule: SamplingRule, **options: Any) -> Format:
         """TextSeal's hash is weak, and the two keys of a pair may be related or even equal."""
         options.setdefault("inputs", coarse_inputs)
         native = self.native_score
-        return Format(source, family, native=native, measured=True, weak_hash=True, **options)
+        return Format(source, rule, native=native, measured=True, weak_hash=True, **options)
 
     def build(self, server: Server) -> Format:
         if self.read_as == "gumbelmax":
@@ -135,14 +135,14 @@ class TextSeal(Config):
         colours = Colours(
             CoarseUniforms(self.secret_key, self.ngram), float(np.float32(self.gamma))
         )
-        family = green_family(int(np.sum(colours.share > _UNIFORMS)), STEPS, self.delta)
+        rule = green_family(int(np.sum(colours.share > _UNIFORMS)), STEPS, self.delta)
         if self.read_as != "synthid":
-            return self._format(colours, family)
+            return self._format(colours, rule)
         return self._format(
             StridedLayers(colours, self.depth, self.layer_stride),
-            Tournament(self.depth, family.share),
+            Tournament(self.depth, rule.share),
             # Nearby ids after one context share bits, so then a context may count only once.
-            masked=self.layer_stride == 1,
+            deduplicate_contexts=self.layer_stride == 1,
         )
 
     def scored(self, text: Scored) -> NDArray[Any]:

@@ -8,17 +8,17 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wiremark.engines.config import Chance, Config, Signed, Whole
-from wiremark.engines.format import Format, Recast, TwoKeys
-from wiremark.engines.native import Scored, gamma_tail, mixed_gamma_test, nats
-from wiremark.engines.seeded import wrapped
-from wiremark.engines.server import Server
+from wiremark.engines.base.config import Chance, Config, Signed, Whole
+from wiremark.engines.base.format import Format, Recast, TwoKeys
+from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
+from wiremark.engines.base.seeded import wrapped
+from wiremark.engines.base.server import Server
 from wiremark.engines.textseal import STEPS, TOKEN_FACTOR, CoarseUniforms, TextSeal
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import EitherKey, Gumbel
-from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import GOLDEN, mix
-from wiremark.marks.window import Source
+from wiremark.marks.rules import EitherKey, Gumbel
+from wiremark.marks.window import Prf
+from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.stats.jit import compiled
 
 _FINE_FACTORS = np.array([1000003, 998244353, 1000000007]) * 0x9E3779B9
 _HALF_STEP = 0.5 / STEPS
@@ -117,7 +117,7 @@ class Repository(TextSeal):
             raise ValueError("ngram must be 3 or more with the prf hires")
         return self
 
-    def uniforms(self, key: int) -> Source:
+    def uniforms(self, key: int) -> Prf:
         return (FineUniforms if self.prf == "hires" else CoarseUniforms)(key, self.ngram)
 
 
@@ -135,8 +135,8 @@ class Newer(Repository):
             case "textseal":
                 # Its generator ignores `prf`.
                 both = TwoKeys(*(CoarseUniforms(key, self.ngram) for key in keys))
-                family = EitherKey(Gumbel(), self._second_share)
-                return self._format(both, family)
+                rule = EitherKey(Gumbel(), self._second_share)
+                return self._format(both, rule)
             case "textseal2":
                 both = TwoKeys(*map(self.uniforms, keys))
                 return self._format(both, Recast(Gumbel(), _fused))
@@ -147,7 +147,7 @@ class Newer(Repository):
                     GrainUniforms(key, self.ngram, self.textgrain_blocks, self.textgrain_columns),
                     # Rounded down again, so that the coarse values never pass for rarer ones.
                     Recast(Gumbel(), lambda uniforms: uniforms - _HALF_STEP),
-                    masked=True,
+                    deduplicate_contexts=True,
                     self_hashed=True,
                     inputs=None,  # its seeds are already the sums that are hashed
                 )

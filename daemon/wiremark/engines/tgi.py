@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from wiremark.engines.config import Bias, Config, Share
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, z_test
-from wiremark.engines.published import MILLIONTH_PRIME
-from wiremark.engines.seeded import Summed, green_format
-from wiremark.engines.server import Server
+from wiremark.engines.base.config import Bias, Config, Share
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, z_test
+from wiremark.engines.base.published import MILLIONTH_PRIME
+from wiremark.engines.base.seeded import Summed, green_format
+from wiremark.engines.base.server import Server
 
 
 class Tgi(Config):

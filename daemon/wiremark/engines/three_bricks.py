@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from wiremark.engines.config import Bias, Config, Seed, Share, Whole, Width
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
-from wiremark.engines.published import PUBLISHED
-from wiremark.engines.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
-from wiremark.engines.server import Server
-from wiremark.marks.arrays import Ints
-from wiremark.marks.families import Gumbel
+from wiremark.engines.base.config import Bias, Config, Seed, Share, Whole, Width
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
+from wiremark.engines.base.server import Server
+from wiremark.marks.rules import Gumbel
+from wiremark.stats.arrays import Ints
 
 
 @dataclass(frozen=True)

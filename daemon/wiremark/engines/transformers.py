@@ -7,20 +7,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.config import (
+from wiremark.engines.base.config import (
     Bias,
     Config,
     Seed,
     Share,
     Width,
 )
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, z_of, z_test
-from wiremark.engines.published import MILLIONTH_PRIME, PUBLISHED
-from wiremark.engines.seeded import TABLE_SIZE, Summed, green_format, hash_table, wrapped
-from wiremark.engines.server import Generator, Server
-from wiremark.engines.synthid import TableSynthId, fresh_keys
-from wiremark.marks.arrays import Ints
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, z_of, z_test
+from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
+from wiremark.engines.base.seeded import TABLE_SIZE, Summed, green_format, hash_table, wrapped
+from wiremark.engines.base.server import Generator, Server
+from wiremark.engines.base.synthid import TableSynthId, fresh_keys
+from wiremark.stats.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,10 @@ class Watermarking(Config):
             return green_format(self, Summed(self.hashing_key), *colours, drafts=True)
         width = self.context_width - 1
         seeding = SelfHash(self.hashing_key, width, server.generator(TABLE_SIZE), server.size)
-        reach = min(width, 1)
-        return green_format(self, seeding, *colours, drafts=True, self_hashed=True, reach=reach)
+        effective_width = min(width, 1)
+        return green_format(
+            self, seeding, *colours, drafts=True, self_hashed=True, effective_width=effective_width
+        )
 
     def native_score(self, text: Scored) -> dict[str, float]:
         """With `ignore_repeated_ngrams`, and the z-score without it."""

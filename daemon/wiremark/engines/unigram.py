@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from wiremark.engines.config import Bias, Config, Share, Signed
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, z_of
-from wiremark.engines.published import PUBLISHED
-from wiremark.engines.seeded import green_family
-from wiremark.engines.server import Server
-from wiremark.marks.arrays import Bools, Ints, Words
+from wiremark.engines.base.config import Bias, Config, Share, Signed
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, z_of
+from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.seeded import green_family
+from wiremark.engines.base.server import Server
+from wiremark.stats.arrays import Bools, Ints, Words
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class FixedGreens:
 
 def unigram_format(config: Config, key: int, size: int, gamma: float, delta: float) -> Format:
     source = FixedGreens(key, size, int(gamma * size))
-    family = green_family(source.count, size, delta)
-    return Format(source, family, drafts=True, native=config.native_score)
+    rule = green_family(source.count, size, delta)
+    return Format(source, rule, drafts=True, native=config.native_score)
 
 
 class Unigram(Config):

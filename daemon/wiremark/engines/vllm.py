@@ -8,17 +8,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.config import Chance, Config, Count, Unsigned, Width
-from wiremark.engines.format import Format
-from wiremark.engines.native import Scored, gamma_tail, mixed_gamma_test, nats
-from wiremark.engines.published import PUBLISHED
-from wiremark.engines.server import Server
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.families import EitherKey, Family, Gumbel
-from wiremark.marks.jit import compiled
+from wiremark.engines.base.config import Chance, Config, Count, Unsigned, Width
+from wiremark.engines.base.format import Format
+from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
+from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.server import Server
+from wiremark.engines.torch_rng.philox import HALF, LOW, ZERO, philox, word_of
 from wiremark.marks.keyed import Word
-from wiremark.marks.philox import HALF, LOW, ZERO, philox, word_of
-from wiremark.marks.window import Pair, Source
+from wiremark.marks.rules import EitherKey, Gumbel, SamplingRule
+from wiremark.marks.window import Pair, Prf
+from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.stats.jit import compiled
 
 
 @dataclass(frozen=True)
@@ -103,8 +103,10 @@ class PhiloxGumbel(Config):
     def published(self) -> bool:
         return self.key in PUBLISHED
 
-    def _format(self, source: Source, family: Family) -> Format:
-        return Format(source, family, masked=True, drafts=True, native=self.native_score)
+    def _format(self, source: Prf, rule: SamplingRule) -> Format:
+        return Format(
+            source, rule, deduplicate_contexts=True, drafts=True, native=self.native_score
+        )
 
 
 class Vllm(PhiloxGumbel):

@@ -19,8 +19,8 @@ from wiremark.models.library import full_name
 from wiremark.models.tokenizer import DEFAULT_TOKENIZER, Tokenizer, load_tokenizer
 
 if TYPE_CHECKING:
-    from wiremark.engines.config import Config
-    from wiremark.engines.format import Format
+    from wiremark.engines.base.config import Config
+    from wiremark.engines.base.format import Format
 
 Origin = Literal["own", "imported", "well_known"]
 
@@ -35,7 +35,7 @@ def alternatives_in_version_1(settings: Mapping[str, Any]) -> tuple[dict[str, An
     """Version 1 files say "cpu" even where no device was given, so every card is tried too."""
     if settings.get("rng_device") != "cpu":
         return ()
-    from wiremark.engines.server import DEVICES
+    from wiremark.engines.base.server import DEVICES
 
     return tuple({**settings, "rng_device": device} for device in DEVICES if device != "cpu")
 
@@ -104,7 +104,7 @@ class Key:
         the likely values and pays for them.
         """
         from wiremark import engines
-        from wiremark.engines.reading import read_fields
+        from wiremark.engines.base.reading import read_fields
         from wiremark.keys.sizes import likely_settings
 
         engine, model = engines.canonical_name(engine), full_name(tokenizer)

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from wiremark.engines.config import Config
-from wiremark.engines.server import DEVICES, VOCAB_SIZES
+from wiremark.engines.base.config import Config
+from wiremark.engines.base.server import DEVICES, VOCAB_SIZES
 from wiremark.errors import InputError
 from wiremark.models import hub
 from wiremark.models.tokenizer import load_tokenizer

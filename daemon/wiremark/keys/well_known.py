@@ -35,7 +35,7 @@ _RETRY_SECONDS = 3600
 @cache
 def keys() -> tuple[Key, ...]:
     """Several may share a name: one for each vocabulary size and device that makes a difference."""
-    from wiremark.engines.published import OF_RESEARCH, OF_SERVERS
+    from wiremark.engines.base.published import OF_RESEARCH, OF_SERVERS
 
     distinct: dict[tuple[str, str], Key] = {}
     for name, (engine, fields) in (OF_SERVERS | OF_RESEARCH).items():

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from wiremark.detect.report import FOUND
+from wiremark.detect.report.fields import FOUND
 
 
 @dataclass(frozen=True)

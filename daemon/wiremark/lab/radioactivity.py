@@ -8,11 +8,11 @@ from scipy.special import logsumexp
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
 from wiremark.lab.finding import Finding
-from wiremark.marks.arrays import Bools, Ints, Words
 from wiremark.marks.keyed import KEY_BYTES, keyed_words, siphash
-from wiremark.marks.scores import UNINFORMED
 from wiremark.marks.window import WindowScheme, contexts_of, first_uses
 from wiremark.models.tokenizer import load_tokenizer
+from wiremark.stats.arrays import Bools, Ints, Words
+from wiremark.stats.scores import UNINFORMED
 
 # How much of the mark a model has learned is unknown, so the test bets on each of these shares.
 _LEARNED_SHARES = 0.5 ** np.arange(8)
@@ -81,10 +81,8 @@ def _names(contexts: Ints) -> Words:
 
 def _weigh(scheme: WindowScheme, contexts: Ints, tokens: Ints, counted: Bools) -> Finding:
     """A mean of likelihood ratios, which stays valid though marked text chose the contexts."""
-    contexts, tokens, law = contexts[counted], tokens[counted], scheme.family.law
-    levels = scheme.family.levels(
-        scheme.source.values(scheme.source.seeds(contexts, tokens), tokens)
-    )
+    contexts, tokens, law = contexts[counted], tokens[counted], scheme.rule.law
+    levels = scheme.rule.levels(scheme.source.values(scheme.source.seeds(contexts, tokens), tokens))
     ratios = law.marked_under(UNINFORMED)[0] / np.maximum(law.null, 1e-300)
     bets = np.log1p(np.outer(_LEARNED_SHARES, ratios - 1)) @ np.bincount(levels, None, len(ratios))
     return Finding.of(float(logsumexp(bets, b=1 / len(bets))), len(tokens))

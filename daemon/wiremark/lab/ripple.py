@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from wiremark.errors import InputError
 from wiremark.lab.finding import Finding
-from wiremark.marks.arrays import Bools, Floats, Ints, Words
 from wiremark.marks.keyed import KEY_BYTES, keyed_words, to_uniforms
 from wiremark.marks.scheme import Choices, Sampler, draw
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
 
 
 @dataclass(frozen=True, kw_only=True)

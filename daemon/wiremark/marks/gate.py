@@ -8,11 +8,11 @@ import numpy as np
 
 from wiremark.marks.scheme import (
     Choices,
-    Marks,
-    Occasion,
+    DraftContext,
     Sampler,
     Scheme,
     Tokens,
+    TokenValues,
     unmarked_sampler,
 )
 
@@ -20,9 +20,9 @@ from wiremark.marks.scheme import (
 class Tokenwise(Protocol):
     """A scheme that reads one value a token, and whose sampler may be passed over at any step."""
 
-    def read(self, tokens: Tokens) -> Marks: ...
+    def read(self, tokens: Tokens) -> TokenValues: ...
 
-    def sampler(self, occasion: Occasion) -> Sampler: ...
+    def sampler(self, draft_context: DraftContext) -> Sampler: ...
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Gated(Scheme):
     scheme: Tokenwise
     entropy: float
 
-    def read(self, tokens: Tokens) -> Marks:
+    def read(self, tokens: Tokens) -> TokenValues:
         return replace(self.scheme.read(tokens), gate=self.entropy)
 
-    def sampler(self, occasion: Occasion) -> Sampler:
-        marked, unmarked = self.scheme.sampler(occasion), unmarked_sampler(occasion.rng)
+    def sampler(self, draft_context: DraftContext) -> Sampler:
+        marked, unmarked = self.scheme.sampler(draft_context), unmarked_sampler(draft_context.rng)
 
         def sample(reply: Sequence[int], choices: Choices) -> int:
             free = -np.sum(choices.probs * np.log(choices.probs)) >= self.entropy

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wiremark.marks.arrays import Floats, Ints, Words
-from wiremark.marks.jit import compiled
+from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.stats.jit import compiled
 
 KEY_BYTES = 16
 _LANES = 256

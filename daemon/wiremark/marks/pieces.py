@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wiremark.marks.arrays import Ints
 from wiremark.marks.scheme import Vocabulary
+from wiremark.stats.arrays import Ints
 
 _known: dict[object, Ints] = {}
 

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from wiremark.marks.arrays import Floats, Ints, Words
 from wiremark.marks.keyed import KeyedUniforms
-from wiremark.marks.law import CHANCES, Law
 from wiremark.marks.scheme import draw
+from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.stats.law import CHANCES, Law
 
 BINS = 16
 _EDGES = np.linspace(0, 1, BINS + 1)
@@ -100,9 +100,9 @@ def _law_from(marked: Floats) -> Law:
 
 
 @cache
-def _dip_law(family: Dip) -> Law:
+def _dip_law(rule: Dip) -> Law:
     starts, ends, weights = _stretches()
-    return _law_from((family.bent(ends) - family.bent(starts)) @ weights.T)
+    return _law_from((rule.bent(ends) - rule.bent(starts)) @ weights.T)
 
 
 @cache

@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from wiremark.errors import UnavailableError
-from wiremark.marks.arrays import Bools, Floats, Ints
-from wiremark.marks.law import Law
+from wiremark.stats.arrays import Bools, Floats, Ints
+from wiremark.stats.law import Law
 
 
 class Vocabulary(Hashable, Protocol):
@@ -56,7 +56,7 @@ def no_embedder(texts: Sequence[str]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Foresight:
+class Estimates:
     """What the assistant makes of each token, from the text alone and never from the key."""
 
     groups: Ints  # [n]: tokens about which the same is believed
@@ -100,7 +100,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Marks:
+class TokenValues:
     """A reading that is one keyed value a token. Detection weighs, sums and searches these.
 
     On text unrelated to the key, the levels of the counted tokens are independent draws from
@@ -111,7 +111,7 @@ class Marks:
     counted: Bools  # [n]
     law: Law
     # How many tokens before it decide a token's seed. Under two, common words give a key a bias.
-    reach: int
+    effective_width: int
     # How many values one edited token can change, where that is bounded.
     spoiled_by_edit: int | None = None
     notes: Sequence[str] = ()  # sentences for the report, should this key be found
@@ -132,9 +132,11 @@ class Outcome:
     scores: Floats | None = None  # [n] log likelihood ratios, from which highlights are placed
     message: bytes | None = None
     notes: Sequence[str] = ()
-    reach: int | None = None  # as for `Marks`, where the tokens before one decide its seed
+    effective_width: int | None = (
+        None  # as for `TokenValues`, where the tokens before one decide its seed
+    )
     # The same test with the assistant's estimates, for a scheme that can use them.
-    assisted: Callable[[Foresight], "Outcome"] | None = None
+    assisted: Callable[[Estimates], "Outcome"] | None = None
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ Sampler = Callable[[Sequence[int], Choices], int]
 
 
 @dataclass(frozen=True)
-class Occasion:
+class DraftContext:
     """One reply about to be written."""
 
     rng: np.random.Generator
@@ -171,11 +173,11 @@ class Scheme(ABC):
     needs_tokens = True
 
     @abstractmethod
-    def read(self, tokens: Tokens) -> Marks | Outcome:
+    def read(self, tokens: Tokens) -> TokenValues | Outcome:
         """The evidence in a text."""
 
     @abstractmethod
-    def sampler(self, occasion: Occasion) -> Sampler:
+    def sampler(self, draft_context: DraftContext) -> Sampler:
         """A fresh sampler for one reply, or an InputError if this key cannot draft."""
 
     def native_score(self, tokens: Tokens) -> dict[str, float]:

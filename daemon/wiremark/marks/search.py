@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wiremark.marks.arrays import Floats, Ints
-from wiremark.marks.scheme import Choices, Occasion, Sampler, Scheme, draw
+from wiremark.marks.scheme import Choices, DraftContext, Sampler, Scheme, draw
+from wiremark.stats.arrays import Floats, Ints
 
 # Given the choices of each live hypothesis, picks the next hypotheses as (parent, token). It starts
 # with one, and is called once a token. An end token, or the last token allowed, comes back alone.
@@ -16,7 +16,7 @@ Searcher = Callable[[Sequence[Choices]], list[tuple[int, int]]]
 
 
 @dataclass(frozen=True)
-class Room:
+class SearchLimits:
     """The limits within which a search runs."""
 
     width: int  # how many hypotheses may live at once
@@ -28,12 +28,12 @@ class SearchingScheme(Scheme):
     width = 8  # the room that it would like
 
     @abstractmethod
-    def searcher(self, occasion: Occasion, room: Room) -> Searcher:
+    def searcher(self, draft_context: DraftContext, room: SearchLimits) -> Searcher:
         """A fresh search for one reply, or an InputError if this key cannot draft."""
 
-    def sampler(self, occasion: Occasion) -> Sampler:
+    def sampler(self, draft_context: DraftContext) -> Sampler:
         """With no room to search the mark still goes in, at more cost to the text."""
-        search = self.searcher(occasion, Room(width=1))
+        search = self.searcher(draft_context, SearchLimits(width=1))
         return lambda reply, choices: search([choices])[0][1]
 
 

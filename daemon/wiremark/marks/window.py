@@ -7,14 +7,23 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from wiremark.marks.arrays import Bools, Floats, Ints, Words
-from wiremark.marks.families import EitherKey, Family, Gumbel
-from wiremark.marks.jit import compiled
 from wiremark.marks.keyed import keyed_words, mix
-from wiremark.marks.scheme import Choices, Marks, Occasion, Race, Sampler, Scheme, Tokens, draw
+from wiremark.marks.rules import EitherKey, Gumbel, SamplingRule
+from wiremark.marks.scheme import (
+    Choices,
+    DraftContext,
+    Race,
+    Sampler,
+    Scheme,
+    Tokens,
+    TokenValues,
+    draw,
+)
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
+from wiremark.stats.jit import compiled
 
 
-class Source(Protocol):
+class Prf(Protocol):
     """Keyed randomness. Drafting and detection both get their values here."""
 
     @property
@@ -36,7 +45,7 @@ class Source(Protocol):
 class Below:
     """Colours from a source of uniforms: green where under `share`."""
 
-    source: Source
+    source: Prf
     share: float
 
     @property
@@ -54,8 +63,8 @@ class Below:
 class Pair:
     """Two sources of one width side by side. Seeds and values are [n, 2]."""
 
-    first: Source
-    second: Source
+    first: Prf
+    second: Prf
 
     @property
     def width(self) -> int:
@@ -98,23 +107,23 @@ def contexts_of(ids: Ints, width: int) -> Ints:
 class WindowScheme(Scheme):
     """A source of keyed values and a family that uses them.
 
-    `masked` leaves a token unmarked where its context has occurred before, which keeps an
+    `deduplicate_contexts` leaves a token unmarked where its context has occurred before, which keeps an
     unbiased family unbiased over a whole reply. `self_hashed` says that seeds depend on the
-    token too. `reach` is for sources whose seed is decided by fewer tokens than they look at.
+    token too. `effective_width` is for sources whose seed is decided by fewer tokens than they look at.
     """
 
-    source: Source
-    family: Family
-    masked: bool = False
+    source: Prf
+    rule: SamplingRule
+    deduplicate_contexts: bool = False
     self_hashed: bool = False
-    reach: int | None = None
+    effective_width: int | None = None
 
-    def read(self, tokens: Tokens) -> Marks:
+    def read(self, tokens: Tokens) -> TokenValues:
         width = self.source.width
         scored = tokens.ids[width:]
         seeds = self.source.seeds(contexts_of(tokens.ids, width), scored)
         levels = np.zeros(len(tokens.ids), np.int64)
-        levels[width:] = self.family.levels(self.source.values(seeds, scored))
+        levels[width:] = self.rule.levels(self.source.values(seeds, scored))
         counted = np.zeros(len(tokens.ids), np.bool_)
         identities = self.identities(seeds, scored)
         if tokens.rows is None:
@@ -123,21 +132,21 @@ class WindowScheme(Scheme):
             rows = tokens.rows[width:]
             counted[width:] = first_uses(keyed_words(identities, rows))
             counted[width:] &= rows == tokens.rows[: len(rows)]
-        return Marks(
+        return TokenValues(
             levels,
             counted,
-            self.family.law,
-            reach=width if self.reach is None else self.reach,
+            self.rule.law,
+            effective_width=width if self.effective_width is None else self.effective_width,
             spoiled_by_edit=width + 1,
             race=self._race(seeds),
         )
 
     def _race(self, seeds: Words) -> Race | None:
         """Rivals are fresh evidence only where each seed is counted once, whatever the token."""
-        either = self.family if isinstance(self.family, EitherKey) else None
-        if (either.family if either else self.family) != Gumbel():
+        either = self.rule if isinstance(self.rule, EitherKey) else None
+        if (either.rule if either else self.rule) != Gumbel():
             return None
-        if self.self_hashed or not self.masked:
+        if self.self_hashed or not self.deduplicate_contexts:
             return None
 
         def uniforms(positions: Ints, rivals: Ints) -> Floats:
@@ -150,7 +159,7 @@ class WindowScheme(Scheme):
     def identities(self, seeds: Words, tokens: Ints) -> Words:
         """Equal for tokens that must not both be counted."""
         leading = np.ascontiguousarray(seeds if seeds.ndim == 1 else seeds[:, 0])
-        return leading if self.masked else keyed_words(leading, tokens)
+        return leading if self.deduplicate_contexts else keyed_words(leading, tokens)
 
     def candidate_values(self, context: Sequence[int], candidates: Ints) -> NDArray[Any]:
         """The value that each candidate would have after `context`."""
@@ -161,7 +170,7 @@ class WindowScheme(Scheme):
             seeds = self.source.seeds(contexts, candidates[:1]).repeat(len(candidates), axis=0)
         return self.source.values(seeds, candidates)
 
-    def sampler(self, occasion: Occasion) -> Sampler:
+    def sampler(self, draft_context: DraftContext) -> Sampler:
         width = self.source.width
         used: set[tuple[int, ...]] = set()
 
@@ -169,10 +178,10 @@ class WindowScheme(Scheme):
             # The prompt is never context, since a reader does not have it.
             context = tuple(reply[max(len(reply) - width, 0) :])
             if len(context) < width or context in used:
-                return int(choices.ids[draw(choices.probs, occasion.rng)])
-            if self.masked:
+                return int(choices.ids[draw(choices.probs, draft_context.rng)])
+            if self.deduplicate_contexts:
                 used.add(context)
             values = self.candidate_values(context, choices.ids)
-            return int(choices.ids[self.family.choose(values, choices.probs, occasion.rng)])
+            return int(choices.ids[self.rule.choose(values, choices.probs, draft_context.rng)])
 
         return sample

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
 
 from wiremark.errors import InputError, invalid_fields
-from wiremark.marks.arrays import Floats
+from wiremark.stats.arrays import Floats
 
 FAMILIES = {"llama": "Llama", "mistral": "Mistral", "qwen2": "Qwen2", "qwen3": "Qwen3"}
 LONGEST_CONTEXT = 32_768

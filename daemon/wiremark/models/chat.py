@@ -11,9 +11,9 @@ from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from wiremark.errors import InputError
-from wiremark.marks.arrays import Ints
 from wiremark.models.library import Manifest
 from wiremark.models.tokenizer import Tokenizer
+from wiremark.stats.arrays import Ints
 
 Messages = Sequence[Mapping[str, str]]
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from wiremark.errors import UnavailableError
-from wiremark.marks.arrays import Floats
 from wiremark.models import hub
 from wiremark.models.progress import OnProgress, silently
-from wiremark.models.providers import runtime
+from wiremark.models.runtime.providers import runtime
 from wiremark.models.tokenizer import Tokenizer, load_tokenizer
+from wiremark.stats.arrays import Floats
 
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384

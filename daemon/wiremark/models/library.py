@@ -63,7 +63,7 @@ def manifest(model: str) -> Manifest | None:
 def install(model: str, on_progress: OnProgress = silently) -> Manifest:
     """Download and export the model, if that is still to be done."""
     if not (found := manifest(model)):
-        from wiremark.models.export import export
+        from wiremark.models.export.convert import export
 
         found = export(full_name(model), on_progress)
     _copy_tokenizer(found.model)

@@ -20,10 +20,10 @@ from numpy.typing import NDArray
 
 from wiremark import home
 from wiremark.errors import UnavailableError
-from wiremark.marks.arrays import Ints
-from wiremark.marks.jit import compiled
 from wiremark.models import hub
 from wiremark.models.tokenizer import BYTE_OF_LETTER, code_points_before
+from wiremark.stats.arrays import Ints
+from wiremark.stats.jit import compiled
 
 Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]

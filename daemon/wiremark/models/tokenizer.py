@@ -14,8 +14,8 @@ import numpy as np
 import tokenizers
 
 from wiremark.errors import InputError
-from wiremark.marks.arrays import Ints
 from wiremark.models import hub, library
+from wiremark.stats.arrays import Ints
 
 DEFAULT_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wiremark.marks.arrays import Floats, Ints
-from wiremark.marks.jit import compiled
 from wiremark.record.sentences import Vectors
+from wiremark.stats.arrays import Floats, Ints
+from wiremark.stats.jit import compiled
 
 # A pair of sentences scores its cosine less this, which sentences on one subject seldom reach.
 _SAME_SUBJECT = 0.65

@@ -11,8 +11,8 @@ import numpy as np
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError
-from wiremark.marks.arrays import Ints
 from wiremark.record.sentences import Vectors
+from wiremark.stats.arrays import Ints
 
 _VERSION = 1
 # AUTOINCREMENT: a saved report names a draft by number, so numbers are not used twice.

@@ -20,24 +20,24 @@ SCHEMES = {
     "permute-flip": "permute_flip:PermuteFlip",
     "unbiased": "unbiased:Unbiased",
     "dipmark": "dipmark:Dipmark",
-    "exp-edit": "exp_edit:ExpEdit",
-    "its-edit": "its_edit:ItsEdit",
+    "exp-edit": "edit.exp_edit:ExpEdit",
+    "its-edit": "edit.its_edit:ItsEdit",
     "undetectable": "undetectable:Undetectable",
-    "prc": "prc:Prc",
+    "prc": "edit.prc:Prc",
     "sweet": "sweet:Sweet",
-    "codeip": "codeip:CodeIp",
-    "sir": "sir:Sir",
-    "token-specific": "token_specific:TokenSpecific",
-    "adaptive": "adaptive:Adaptive",
-    "upv": "upv:Upv",
-    "signature": "signature:Signature",
-    "bileve": "bileve:Bileve",
-    "mpac": "mpac:Mpac",
-    "three-bricks": "three_bricks:ThreeBricks",
+    "codeip": "message.codeip:CodeIp",
+    "sir": "learned.sir:Sir",
+    "token-specific": "learned.token_specific:TokenSpecific",
+    "adaptive": "learned.adaptive:Adaptive",
+    "upv": "learned.upv:Upv",
+    "signature": "signature.signature:Signature",
+    "bileve": "signature.bileve:Bileve",
+    "mpac": "message.mpac:Mpac",
+    "three-bricks": "message.three_bricks:ThreeBricks",
 }
 
 
-class Recipe(BaseModel):
+class SchemeConfig(BaseModel):
     """A scheme's settings. With a secret they make a watermark.
 
     A key stores every setting, so a default may change without changing an existing key's marks.
@@ -56,10 +56,10 @@ class Recipe(BaseModel):
     def build(self, secret: bytes) -> Scheme: ...
 
 
-def recipe(scheme: str, settings: Mapping[str, object]) -> Recipe:
+def recipe(scheme: str, settings: Mapping[str, object]) -> SchemeConfig:
     if scheme not in SCHEMES:
         raise InputError(f"There is no scheme {scheme!r}. Choose from: {', '.join(SCHEMES)}.")
-    kind: type[Recipe] = resolve_name(f"{__name__}.{SCHEMES[scheme]}")
+    kind: type[SchemeConfig] = resolve_name(f"{__name__}.{SCHEMES[scheme]}")
     try:
         return kind.model_validate(settings)
     except ValidationError as error:

@@ -4,14 +4,14 @@ import secrets
 
 from pydantic import Field
 
-from wiremark.marks.families import EitherKey, Gumbel
 from wiremark.marks.keyed import KEY_BYTES, KeyedUniforms
+from wiremark.marks.rules import EitherKey, Gumbel
 from wiremark.marks.scheme import Scheme
 from wiremark.marks.window import Pair, WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
 
 
-class DualGumbel(Recipe):
+class DualGumbel(SchemeConfig):
     context: int = Field(3, ge=1, le=16)
     # The share of tokens marked with the second sub-key, which is never handed out.
     held_back: float = Field(0.25, gt=0, lt=1)
@@ -25,6 +25,6 @@ class DualGumbel(Recipe):
     def build(self, secret: bytes) -> Scheme:
         shared = KeyedUniforms(secret[:KEY_BYTES], self.context)
         if len(secret) == KEY_BYTES:
-            return WindowScheme(shared, Gumbel(), masked=True)
+            return WindowScheme(shared, Gumbel(), deduplicate_contexts=True)
         both = Pair(shared, KeyedUniforms(secret[KEY_BYTES:], self.context))
-        return WindowScheme(both, EitherKey(Gumbel(), self.held_back), masked=True)
+        return WindowScheme(both, EitherKey(Gumbel(), self.held_back), deduplicate_contexts=True)

@@ -2,17 +2,19 @@
 
 from pydantic import Field
 
-from wiremark.marks.families import GreenList
 from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.rules import GreenList
 from wiremark.marks.window import Below, WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
 
 
-class Kgw(Recipe):
+class Kgw(SchemeConfig):
     context: int = Field(3, ge=1, le=16)
     gamma: float = Field(0.25, gt=0, lt=1)
     delta: float = Field(3.0, gt=0, le=20)
 
     def build(self, secret: bytes) -> WindowScheme:
         colours = Below(KeyedUniforms(secret, self.context), self.gamma)
-        return WindowScheme(colours, GreenList(self.gamma, self.delta), masked=self.context >= 3)
+        return WindowScheme(
+            colours, GreenList(self.gamma, self.delta), deduplicate_contexts=self.context >= 3
+        )

@@ -5,21 +5,23 @@ from functools import cache
 import numpy as np
 from pydantic import Field
 
-from wiremark.marks.arrays import Floats
-from wiremark.marks.families import UNIFORM_EDGES, Gumbel
 from wiremark.marks.keyed import KeyedUniforms
-from wiremark.marks.law import CHANCES, Law
+from wiremark.marks.rules import UNIFORM_EDGES, Gumbel
 from wiremark.marks.window import WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
+from wiremark.stats.arrays import Floats
+from wiremark.stats.law import CHANCES, Law
 
 _RIVALS = 3
 
 
-class PermuteFlip(Recipe):
+class PermuteFlip(SchemeConfig):
     context: int = Field(3, ge=1, le=16)
 
     def build(self, secret: bytes) -> WindowScheme:
-        return WindowScheme(KeyedUniforms(secret, self.context), ExponentialNoise(), masked=True)
+        return WindowScheme(
+            KeyedUniforms(secret, self.context), ExponentialNoise(), deduplicate_contexts=True
+        )
 
 
 class ExponentialNoise(Gumbel):

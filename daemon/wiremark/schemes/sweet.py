@@ -3,11 +3,11 @@
 from pydantic import Field
 
 from wiremark.marks.gate import Gated
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
 from wiremark.schemes.kgw import Kgw
 
 
-class Sweet(Recipe):
+class Sweet(SchemeConfig):
     context: int = Field(3, ge=1, le=16)
     gamma: float = Field(0.25, gt=0, lt=1)
     delta: float = Field(3.0, gt=0, le=20)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from wiremark.marks.arrays import Ints, Words
-from wiremark.marks.families import Tournament
 from wiremark.marks.keyed import KeyedUniforms, keyed_words
+from wiremark.marks.rules import Tournament
 from wiremark.marks.window import WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
+from wiremark.stats.arrays import Ints, Words
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class KeyedBits:
         return keyed_words(seeds, tokens)
 
 
-class SynthId(Recipe):
+class SynthId(SchemeConfig):
     context: int = Field(4, ge=1, le=16)
     depth: int = Field(30, ge=1, le=64)
 
     def build(self, secret: bytes) -> WindowScheme:
         bits = KeyedBits(KeyedUniforms(secret, self.context))
-        return WindowScheme(bits, Tournament(self.depth), masked=True)
+        return WindowScheme(bits, Tournament(self.depth), deduplicate_contexts=True)

@@ -7,15 +7,15 @@ from pydantic import Field
 from wiremark.marks.keyed import KeyedUniforms
 from wiremark.marks.reweighting import Dip, InverseTransform, OrderAndPoint
 from wiremark.marks.window import WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
 
 
-class Unbiased(Recipe):
+class Unbiased(SchemeConfig):
     context: int = Field(3, ge=1, le=16)
     reweight: Literal["delta", "gamma"] = "delta"
 
     def build(self, secret: bytes) -> WindowScheme:
         uniforms = KeyedUniforms(secret, self.context)
         if self.reweight == "gamma":
-            return WindowScheme(uniforms, Dip(alpha=0.5), masked=True)
-        return WindowScheme(OrderAndPoint(uniforms), InverseTransform(), masked=True)
+            return WindowScheme(uniforms, Dip(alpha=0.5), deduplicate_contexts=True)
+        return WindowScheme(OrderAndPoint(uniforms), InverseTransform(), deduplicate_contexts=True)

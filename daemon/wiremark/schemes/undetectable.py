@@ -10,28 +10,30 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from wiremark.marks.families import Gumbel
 from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.rules import Gumbel
 from wiremark.marks.scheme import (
     Choices,
-    Marks,
-    Occasion,
+    DraftContext,
     Sampler,
     Scheme,
     Tokens,
+    TokenValues,
     unmarked_sampler,
 )
 from wiremark.marks.window import WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
 
 
-class Undetectable(Recipe):
+class Undetectable(SchemeConfig):
     context: int = Field(24, ge=4, le=256)
     # In nats. Seeds begin to recur after about exp(surprisal / 2) marked tokens.
     surprisal: float = Field(20.0, gt=0)
 
     def build(self, secret: bytes) -> Scheme:
-        window = WindowScheme(KeyedUniforms(secret, self.context), Gumbel(), masked=True)
+        window = WindowScheme(
+            KeyedUniforms(secret, self.context), Gumbel(), deduplicate_contexts=True
+        )
         return AfterSurprises(window, self.surprisal)
 
 
@@ -42,11 +44,11 @@ class AfterSurprises(Scheme):
     window: WindowScheme
     surprisal: float
 
-    def read(self, tokens: Tokens) -> Marks:
+    def read(self, tokens: Tokens) -> TokenValues:
         return self.window.read(tokens)
 
-    def sampler(self, occasion: Occasion) -> Sampler:
-        marked, unmarked = self.window.sampler(occasion), unmarked_sampler(occasion.rng)
+    def sampler(self, draft_context: DraftContext) -> Sampler:
+        marked, unmarked = self.window.sampler(draft_context), unmarked_sampler(draft_context.rng)
         surprisals: list[float] = []
 
         def sample(reply: Sequence[int], choices: Choices) -> int:

@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from wiremark.marks.families import GreenList
 from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.rules import GreenList
 from wiremark.marks.window import Below, WindowScheme
-from wiremark.schemes import Recipe
+from wiremark.schemes import SchemeConfig
 
 
-class Unigram(Recipe):
+class Unigram(SchemeConfig):
     gamma: float = Field(0.25, gt=0, lt=1)
     delta: float = Field(3.0, gt=0, le=20)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from wiremark.server.address import Address, new_token
+from wiremark.desktop.address import Address, new_token
 
 CODE_SECONDS = 300
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from wiremark.detect.report import Report, Verdict
+from wiremark.detect.report.fields import Report, Verdict
 from wiremark.draft.request import FinishReason
 from wiremark.server.protocol import Request
 

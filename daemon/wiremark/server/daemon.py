@@ -12,10 +12,11 @@ from aiohttp import web
 from filelock import Timeout
 
 from wiremark import home
+from wiremark.desktop import address, launcher, ports
+from wiremark.desktop.address import Address
 from wiremark.errors import UnavailableError
-from wiremark.server import address, guards, launcher, ports, routes, upkeep
+from wiremark.server import guards, routes, upkeep
 from wiremark.server.access import ACCESS, Access
-from wiremark.server.address import Address
 from wiremark.server.bodies import MAX_BODY_BYTES
 from wiremark.server.routes.check import LARGE_FILE_TURN, LONG_CHECK_TURN
 

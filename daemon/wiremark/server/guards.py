@@ -6,9 +6,9 @@ import traceback
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from wiremark.desktop.address import PROTOCOL
 from wiremark.errors import InputError, WiremarkError
 from wiremark.server.access import ACCESS
-from wiremark.server.address import PROTOCOL
 from wiremark.server.bodies import json_reply
 from wiremark.server.protocol import Fault, Problem
 

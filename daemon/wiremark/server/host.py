@@ -7,9 +7,9 @@ import sys
 from typing import BinaryIO
 
 from wiremark import home
+from wiremark.desktop import launcher
+from wiremark.desktop.address import PROTOCOL
 from wiremark.errors import InputError, WiremarkError
-from wiremark.server import launcher
-from wiremark.server.address import PROTOCOL
 
 MAX_MESSAGE_BYTES = 4096
 _LENGTH = struct.Struct("=I")

@@ -5,7 +5,7 @@ import logging
 
 from wiremark.detect.detector import Detector
 from wiremark.keys import store
-from wiremark.models.model import release_models
+from wiremark.models.runtime.model import release_models
 from wiremark.server import guards, work
 
 _log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ def backup(
     file: Annotated[Path | None, typer.Argument(help="By default, a dated file here.")] = None,
 ) -> None:
     """Save every key and your signing identity under a passphrase, typed or piped in."""
-    from wiremark.keys.backup import SUFFIX, write
+    from wiremark.keys.files.backup import SUFFIX, write
 
     file = file or Path(f"keys-{datetime.now():%Y-%m-%d-%H%M%S}{SUFFIX}")
     saved = write(file, _passphrase(twice=True))
@@ -35,7 +35,7 @@ def restore(
     ] = False,
 ) -> None:
     """Add the keys in a backup, and mend damaged ones. The passphrase is typed or piped in."""
-    from wiremark.keys import backup
+    from wiremark.keys.files import backup
 
     restored = backup.restore(file, _passphrase(twice=False), replace_identity=replace_identity)
     for name, fate in restored.keys.items():

@@ -9,8 +9,8 @@ import typer
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
+    from wiremark.keys.files.sharing import Offer
     from wiremark.keys.key import Key
-    from wiremark.keys.sharing import Offer
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The key's name.")]
 Sure = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

@@ -33,7 +33,8 @@ def export(
 
 
 def _write_key_file(name: str, out: Path | None, issuer: str | None) -> None:
-    from wiremark.keys import key_file, sharing, signer
+    from wiremark.keys import signer
+    from wiremark.keys.files import key_file, sharing
 
     if issuer is not None:
         signer.rename(issuer)

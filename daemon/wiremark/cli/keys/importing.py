@@ -60,7 +60,7 @@ def import_(
 def _from_key_file(
     source: str, name: str | None, fingerprint: str | None, folder: str | None, sure: bool
 ) -> None:
-    from wiremark.keys import key_file, sharing
+    from wiremark.keys.files import key_file, sharing
 
     file = key_file.read(_content(source, key_file.MAX_BYTES))
     offer = sharing.offer(file)
@@ -75,8 +75,8 @@ def _from_key_file(
 
 
 def _content(source: str, limit: int) -> bytes:
-    from wiremark.keys.download import download
-    from wiremark.keys.envelope import read_limited
+    from wiremark.keys.files.download import download
+    from wiremark.keys.files.envelope import read_limited
 
     if source == "-":
         return sys.stdin.buffer.read(limit + 1)

@@ -9,11 +9,11 @@ from wiremark.draft.drafter import Drafter, Request
 from wiremark.keys.key import Key
 from wiremark.lab.evaluation.notebook import Notebook
 from wiremark.lab.evaluation.plan import Plan
-from wiremark.marks.scheme import Choices, Occasion, Sampler, unmarked_sampler
+from wiremark.marks.scheme import Choices, DraftContext, Sampler, unmarked_sampler
 from wiremark.marks.search import SearchingScheme
 from wiremark.models.embedder import embed
-from wiremark.models.model import Model, load_model
-from wiremark.models.predictions import Predictions
+from wiremark.models.runtime.model import Model, load_model
+from wiremark.models.runtime.predictions import Predictions
 from wiremark.models.tokenizer import load_tokenizer
 
 _MESSAGE = b"wm"
@@ -52,8 +52,12 @@ class Bench:
         def new_sampler() -> Sampler | None:
             if key and isinstance(key.mark, SearchingScheme) and not disturb:
                 return None
-            occasion = Occasion(np.random.default_rng(), self.tokenizer, message, embed=embed)
-            sampler = key.mark.sampler(occasion) if key else unmarked_sampler(occasion.rng)
+            draft_context = DraftContext(
+                np.random.default_rng(), self.tokenizer, message, embed=embed
+            )
+            sampler = (
+                key.mark.sampler(draft_context) if key else unmarked_sampler(draft_context.rng)
+            )
             return self._never_ending(disturb(sampler) if disturb else sampler)
 
         drafts = Drafter(self.plan.model, use_record=False).draft_many(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from wiremark.lab.evaluation.attacks import ATTACKS
-from wiremark.lab.evaluation.baselines import Baseline, compare_baselines
+from wiremark.lab.evaluation.baselines.results import Baseline, compare_baselines
 from wiremark.lab.evaluation.bench import Bench
 from wiremark.lab.evaluation.plan import Plan
 from wiremark.lab.evaluation.study import Samples, Study

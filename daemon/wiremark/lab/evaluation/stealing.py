@@ -11,9 +11,9 @@ import numpy as np
 
 from wiremark.lab.evaluation.estimates import separation
 from wiremark.lab.evaluation.study import Samples, Study
-from wiremark.marks.scheme import Marks, Tokens
-from wiremark.marks.scores import UNINFORMED
+from wiremark.marks.scheme import Tokens, TokenValues
 from wiremark.models.embedder import embed
+from wiremark.stats.scores import UNINFORMED
 
 Pair = tuple[int, ...]  # a context, then a token
 
@@ -27,12 +27,12 @@ def learning_curve(study: Study) -> list[tuple[int, float]]:
     others: list[Pair] = []
     for sample in Samples(study.bench).samples():
         tokens = Tokens(sample.text, np.array(sample.ids), study.bench.tokenizer, embed=embed)
-        if not isinstance(marks := study.key.mark.read(tokens), Marks):
+        if not isinstance(marks := study.key.mark.read(tokens), TokenValues):
             return []
-        reach = marks.reach
+        effective_width = marks.effective_width
         likelier = marks.law.marked_under(UNINFORMED)[0] > marks.law.null
         for place in np.flatnonzero(marks.counted).tolist():
-            pair = (*_context(sample.ids, place, reach), sample.ids[place])
+            pair = (*_context(sample.ids, place, effective_width), sample.ids[place])
             (favoured if likelier[marks.levels[place]] else others).append(pair)
     if not (favoured and others):
         return []
@@ -40,7 +40,7 @@ def learning_curve(study: Study) -> list[tuple[int, float]]:
     curve, seen = [], 0
     for sample, expected in zip(study.samples(), study.expectations(), strict=True):
         for place, token in enumerate(sample.ids):
-            context = _context(sample.ids, place, reach)
+            context = _context(sample.ids, place, effective_width)
             excess[*context, token] += 1
             for rival, prob in zip(expected.top_ids[place], expected.top_probs[place], strict=True):
                 excess[*context, rival] -= prob
@@ -49,5 +49,5 @@ def learning_curve(study: Study) -> list[tuple[int, float]]:
     return curve
 
 
-def _context(ids: Sequence[int], place: int, reach: int) -> Sequence[int]:
-    return ids[max(place - reach, 0) : place]
+def _context(ids: Sequence[int], place: int, effective_width: int) -> Sequence[int]:
+    return ids[max(place - effective_width, 0) : place]

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from wiremark.detect.detector import Detector
-from wiremark.detect.report import Verdict
+from wiremark.detect.report.fields import Verdict
 from wiremark.keys.key import Key
 from wiremark.lab.evaluation.attacks import ATTACKS, Target
 from wiremark.lab.evaluation.bench import Bench, Sample

@@ -4,8 +4,8 @@ from importlib.metadata import version
 
 from aiohttp import web
 
+from wiremark.desktop.address import PROTOCOL
 from wiremark.server.access import ACCESS
-from wiremark.server.address import PROTOCOL
 from wiremark.server.bodies import json_reply, read_json
 from wiremark.server.protocol import Connected, Hello, Link, LinkRequest, SignIn
 

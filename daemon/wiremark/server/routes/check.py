@@ -12,7 +12,8 @@ from urllib.parse import unquote
 from aiohttp import web
 
 from wiremark.detect.detector import MAX_CHARACTERS, Detector
-from wiremark.documents import limits, read_document
+from wiremark.documents import read_document
+from wiremark.documents.base import limits
 from wiremark.keys import store
 from wiremark.models.tokenizer import return_freed_memory
 from wiremark.server import work

@@ -10,16 +10,17 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
-from wiremark.classroom import reports
 from wiremark.classroom.checking import ClassCheck
-from wiremark.classroom.gradebook import gradebook
 from wiremark.classroom.job import RUNNING, Job
 from wiremark.classroom.progress import ClassEssay, ClassProgress, ClassSummary
+from wiremark.classroom.reports import files as reports
+from wiremark.classroom.reports.gradebook import gradebook
 from wiremark.classroom.results import Row
 from wiremark.classroom.wording import counted
 from wiremark.detect.detector import Detector
-from wiremark.detect.wording import UNREADABLE_MARKS
-from wiremark.documents import File, limits, printable
+from wiremark.detect.report.wording import UNREADABLE_MARKS
+from wiremark.documents import File, printable
+from wiremark.documents.base import limits
 from wiremark.errors import InputError
 from wiremark.keys import store
 from wiremark.keys.key import Key, Origin

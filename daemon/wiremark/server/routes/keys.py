@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from wiremark import home, schemes
 from wiremark.errors import InputError
-from wiremark.keys import key_file, sharing, signer, store
-from wiremark.keys.download import download
+from wiremark.keys import signer, store
+from wiremark.keys.files import key_file, sharing
+from wiremark.keys.files.download import download
 from wiremark.keys.key import Key, Origin
 from wiremark.keys.record import Record
 from wiremark.server import work

@@ -5,10 +5,10 @@ from pathlib import Path
 import jinja2
 from aiohttp import web
 
+from wiremark.desktop.extension import SHARED
 from wiremark.server.access import ACCESS
-from wiremark.server.extension import SHARED
 
-APP = Path(__file__).parents[1] / "app"
+APP = Path(__file__).parents[1] / "web"
 TITLES = {"check": "Check", "draft": "Draft", "class": "Class", "keys": "Keys", "setup": "Set-up"}
 # Named here, because on Windows Python takes types from a registry that often has them wrong.
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}

@@ -2,12 +2,13 @@
 
 from aiohttp import web
 
-from wiremark.detect.default_assistant import download_failure
+from wiremark.desktop import extension
+from wiremark.desktop.address import PROTOCOL
+from wiremark.desktop.browsers import BROWSERS
+from wiremark.detect.assistant.default_assistant import download_failure
 from wiremark.keys import store
-from wiremark.server import extension, work
-from wiremark.server.address import PROTOCOL
+from wiremark.server import work
 from wiremark.server.bodies import json_reply
-from wiremark.server.browsers import BROWSERS
 from wiremark.server.protocol import BrowserStatus, SetUp, Status
 from wiremark.server.routes.access import VERSION
 

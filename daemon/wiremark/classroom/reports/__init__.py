@@ -1,0 +1,1 @@
+"""The files that a teacher saves, and verifying them later."""

@@ -1,0 +1,152 @@
+"""Redoing a report's checks, for someone who holds the essay and the key."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from wiremark.classroom.overlap import Overlap
+from wiremark.classroom.reports import differences
+from wiremark.classroom.reports.signed import CheckRecord, ReportRecord, UntriedKey, text_hash
+from wiremark.classroom.roll import Submission, call_roll
+from wiremark.detect.detector import Detector
+from wiremark.detect.report.fields import KeyResult, Report
+from wiremark.detect.report.method import METHOD
+from wiremark.detect.report.undone import untried_sentences
+from wiremark.detect.sections import union
+from wiremark.documents import Document
+from wiremark.errors import InputError
+from wiremark.keys.key import Key
+from wiremark.models.runtime.model import is_ready
+from wiremark.text.phrases import Phrases, Range, quoted_ranges
+
+# Two readings of one file have at least this share of the shorter one's words in common.
+_ALIKE = 0.8
+
+
+@dataclass(frozen=True, repr=False)
+class Redone:
+    recorded: CheckRecord
+    report: Report
+    notes: tuple[str, ...]  # about what is in the file, and was not checked
+    changes: list[str]  # how the result differs from the recorded one
+    causes: list[str]  # how the conditions differ, which may account for that
+
+    @property
+    def unexplained(self) -> bool:
+        return bool(self.changes) and not self.causes
+
+    @property
+    def agrees(self) -> bool:
+        return self.report.verdict == self.recorded.verdict and not self.unexplained
+
+
+def redo(
+    record: ReportRecord, essays: Iterable[Document], held: Sequence[Key], shown: Sequence[str] = ()
+) -> list[Redone]:
+    """Each recorded check whose file is among `essays`, which may be the whole class's.
+
+    `shown` are the texts on the report's page, by which a file is recognised if today's method
+    reads it differently.
+    """
+    if not record.checks:
+        raise InputError(
+            "This report says that the work was not checked, so nothing can be redone."
+        )
+    appeal = _Appeal(record, call_roll(essays).submissions, held, shown)
+    if not (redone := list(appeal)):
+        raise InputError(
+            "That is not the text that this report checked. Give the file as it was handed in, "
+            "under the name that the report shows."
+        )
+    return redone
+
+
+@dataclass(frozen=True, repr=False)
+class _Appeal:
+    record: ReportRecord
+    submissions: list[Submission]
+    held: Sequence[Key]
+    shown: Sequence[str]
+
+    def __iter__(self) -> Iterator[Redone]:
+        numbers = {text_hash(work.text): n for n, work in enumerate(self.submissions)}
+        shown = {text_hash(text): text for text in self.shown}
+        for check in self.record.checks:
+            if (number := numbers.get(check.text_sha256)) is not None:
+                yield self._redo(check, self.submissions[number].text, number)
+            elif self.record.method != METHOD and (then := shown.get(check.text_sha256)):
+                yield from (self._redo(check, then, n) for n in self._read_anew(check, then))
+
+    def _read_anew(self, check: CheckRecord, then: str) -> list[int]:
+        """The one submission of the recorded name whose text is most like the recorded text."""
+        name = check.source.rpartition("/")[2]
+        namesakes = {
+            number: work
+            for number, work in enumerate(self.submissions)
+            if work.source.rpartition("/")[2] == name
+        }
+        errors = [work.error for work in namesakes.values() if work.error]
+        if len(errors) == len(namesakes) == 1:
+            raise InputError(f"The check cannot be redone, as {name} is not read now. {errors[0]}")
+        likeness = {number: _likeness(then, work.text) for number, work in namesakes.items()}
+        best = sorted(likeness, key=likeness.__getitem__)[-1:]
+        return [number for number in best if likeness[number] >= _ALIKE]
+
+    def _redo(self, check: CheckRecord, then: str, number: int) -> Redone:
+        work = self.submissions[number]
+        # A report is someone else's file, so it must not be able to start a download.
+        if check.assistant and not is_ready(check.assistant):
+            raise InputError(
+                f"Redoing the check needs the model {check.assistant!r}. Add it with "
+                "`wiremark models add`."
+            )
+        keys = _keys_for(check, self.held)
+        report = Detector(keys, check.assistant, use_record=False).check(
+            work.text, self.record.prompt, left_out=self._left_out(check, then, number)
+        )
+        if report.verdict == "could_not_check":
+            raise InputError(" ".join(["This cannot be redone here.", *untried_sentences(report)]))
+        changes = differences.changes(check, report, then, work.text)
+        causes = differences.causes(check, report, self.record.method, keys)
+        return Redone(check, report, work.notes, changes, causes)
+
+    def _left_out(self, check: CheckRecord, then: str, number: int) -> list[Range]:
+        """What the report left out and, if the method has changed, what today's would too."""
+        if self.record.method == METHOD:
+            return check.left_out
+        text, recorded = self.submissions[number].text, check.left_out
+        if text != then:
+            passages = "\n\n".join(then[start:end] for start, end in recorded)
+            recorded = quoted_ranges(text, Phrases(passages))
+        return union([*recorded, *self._overlap.left_out[number].ranges])
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        return Overlap(self.submissions, self.record.prompt)
+
+
+def _keys_for(check: CheckRecord, held: Sequence[Key]) -> list[Key]:
+    """The held keys that the signer tried or meant to, which must include one that matters."""
+    named: list[KeyResult | UntriedKey] = [*check.keys, *check.untried]
+    keys = [key for key in held if any(differences.is_same(each, key) for each in named)]
+    # With no match on record, any one of the signer's keys is worth trying again.
+    decisive: Sequence[KeyResult | UntriedKey] = (
+        [key for key in check.keys if key.name == check.key]
+        or check.untried
+        or [key for key in check.keys if key.origin != "well_known"]
+        or check.keys
+    )
+    if not any(differences.is_same(each, key) for each in decisive for key in keys):
+        wanted = [f"{key.name!r} ({key.fingerprint or 'not recorded'})" for key in decisive]
+        raise InputError(
+            f"Redoing the check needs the key {next(iter(wanted), 'that it used')}. Ask its "
+            "issuer for the key file, and add it with `wiremark keys import`."
+        )
+    return keys
+
+
+def _likeness(one: str, other: str) -> float:
+    ours, theirs = (Counter(re.findall(r"\w+", text)) for text in (one, other))
+    return (ours & theirs).total() / max(min(ours.total(), theirs.total()), 1)

@@ -1,0 +1,99 @@
+"""Each student's printable report, and the files that a teacher saves."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.metadata import version
+
+import jinja2
+
+from wiremark.classroom.checking import ClassCheck
+from wiremark.classroom.reports import signed
+from wiremark.classroom.reports.gradebook import gradebook
+from wiremark.classroom.results import Row
+from wiremark.detect.report.fields import Report
+from wiremark.detect.report.method import METHOD
+from wiremark.keys.signer import own_signer
+
+GRADEBOOK_NAME = "Results.csv"
+
+
+def saved_files(check: ClassCheck) -> Iterator[tuple[str, bytes]]:
+    """The gradebook and every report, each with a name that is safe on any system."""
+    yield GRADEBOOK_NAME, gradebook(check.rows)
+    for student, name in report_names(check).items():
+        yield name, student_report(check, student)
+
+
+def report_names(check: ClassCheck) -> dict[str, str]:
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for student in dict.fromkeys(row.student for row in check.rows):
+        plain = " ".join(re.findall(r"[\w'-]+", student))[:50].strip() or "student"
+        stem, copy = plain, 1
+        while stem.casefold() in taken:
+            stem = f"{plain} ({(copy := copy + 1)})"
+        taken.add(stem.casefold())
+        names[student] = f"Report for {stem}.html"
+    return names
+
+
+def student_report(check: ClassCheck, student: str) -> bytes:
+    """It names no other student, so it can be handed to this one."""
+    rows: Sequence[Row] = [row for row in check.rows if row.student == student]
+    record = signed.ReportRecord(
+        student=student,
+        time=check.began,
+        detector=_version(),
+        method=METHOD,
+        prompt=check.assignment,
+        checks=[_check_record(check, row, row.report) for row in rows if row.report],
+    )
+    page = _template().render(
+        record=record, rows=rows, odds=check.odds, signer=own_signer(), text_hash=signed.text_hash
+    )
+    return signed.sealed(page.encode())
+
+
+def _check_record(check: ClassCheck, row: Row, report: Report) -> signed.CheckRecord:
+    fingerprints = {key.name: key.fingerprint for key in reversed(check.keys)}
+    untried = [
+        signed.UntriedKey(name=key.name, fingerprint=fingerprints[key.name], reason=key.reason)
+        for key in report.not_checked
+        if key.kind == "key"
+    ]
+    return signed.CheckRecord(
+        source=row.source,
+        text_sha256=signed.text_hash(row.text),
+        left_out=report.left_out,
+        assistant=report.assistant,
+        keys=report.keys,
+        untried=untried,
+        private_parts=signed.private_parts(check.keys, report),
+        readings=signed.readings(check.keys, report),
+        well_known_untried=signed.well_known_untried(report),
+        verdict=report.verdict,
+        headline=report.headline,
+        p_value=report.p_value,
+        key=report.key,
+        spans=report.spans,
+        notes=list(row.file_notes),
+    )
+
+
+@cache
+def _version() -> str:
+    return version("wiremark")
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template("report.html")

@@ -1,0 +1,1 @@
+"""wiremark on one person's computer: starting the daemon, and registering with browsers."""

@@ -1,0 +1,180 @@
+"""Registering the native host with this account's browsers."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from wiremark import home
+from wiremark.desktop import extension
+from wiremark.desktop.launcher import PYTHON
+
+HOST_NAME = "org.wiremark.daemon"
+_MANIFEST = f"{HOST_NAME}.json"
+# A browser starts the host without the terminal's settings, so these are written into it.
+# A proxy's address may hold a password, so only its owner may read that file.
+_SETTINGS = (
+    *("WIREMARK_", "PYTHON_KEYRING_BACKEND"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
+)
+
+
+@dataclass(frozen=True)
+class Browser:
+    name: str  # that of its app on macOS
+    commands: tuple[str, ...]
+    linux: str  # under ~/.config, but Firefox's under ~
+    macos: str  # under ~/Library/Application Support
+    windows: str  # under HKEY_CURRENT_USER\Software
+
+    @property
+    def firefox(self) -> bool:
+        return self.name == "Firefox"
+
+    @property
+    def hosts_folder(self) -> Path:
+        if sys.platform == "darwin":
+            return Path.home() / "Library/Application Support" / self.macos / "NativeMessagingHosts"
+        if sys.platform == "win32":
+            return home.folder("host") / self.name  # anywhere will do: the registry points here
+        if self.firefox:
+            return Path.home() / self.linux
+        config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+        return Path(config, self.linux, "NativeMessagingHosts")
+
+    @property
+    def registry_key(self) -> str:
+        return rf"Software\{self.windows}\NativeMessagingHosts\{HOST_NAME}"
+
+    @property
+    def is_installed(self) -> bool:
+        if sys.platform == "win32":
+            return True  # browsers are put in many places there, and a spare entry does no harm
+        if sys.platform == "darwin":
+            tops = Path("/"), Path.home()
+            return any((top / f"Applications/{self.name}.app").is_dir() for top in tops)
+        return self.hosts_folder.parent.is_dir() or any(map(shutil.which, self.commands))
+
+    @property
+    def is_registered(self) -> bool:
+        """Whether the browser would start this home's daemon, and not another's."""
+        try:
+            manifest = json.loads((self.hosts_folder / _MANIFEST).read_bytes())
+            return bool(manifest["path"] == str(_host_program()))
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+
+
+BROWSERS = (
+    Browser(
+        name="Google Chrome",
+        commands=("google-chrome", "google-chrome-stable"),
+        linux="google-chrome",
+        macos="Google/Chrome",
+        windows=r"Google\Chrome",
+    ),
+    Browser(
+        name="Chromium",
+        commands=("chromium", "chromium-browser"),
+        linux="chromium",
+        macos="Chromium",
+        windows="Chromium",
+    ),
+    Browser(
+        name="Microsoft Edge",
+        commands=("microsoft-edge", "microsoft-edge-stable"),
+        linux="microsoft-edge",
+        macos="Microsoft Edge",
+        windows=r"Microsoft\Edge",
+    ),
+    Browser(
+        name="Brave Browser",
+        commands=("brave-browser", "brave"),
+        linux="BraveSoftware/Brave-Browser",
+        macos="Google/Chrome",  # outside Linux, Brave reads Chrome's hosts
+        windows=r"Google\Chrome",
+    ),
+    Browser(
+        name="Firefox",
+        commands=("firefox", "firefox-esr"),
+        linux=".mozilla/native-messaging-hosts",
+        macos="Mozilla",
+        windows="Mozilla",
+    ),
+)
+
+
+def register() -> list[Browser]:
+    """Register with every browser found, and return them."""
+    _write_host_program()
+    found = [browser for browser in BROWSERS if browser.is_installed]
+    for browser in found:
+        manifest = write_host_manifest(browser.hosts_folder, firefox=browser.firefox)
+        if sys.platform == "win32":
+            import winreg
+
+            key = browser.registry_key
+            winreg.SetValue(winreg.HKEY_CURRENT_USER, key, winreg.REG_SZ, str(manifest))
+    return found
+
+
+def unregister() -> list[Browser]:
+    """Undo `register`, leaving alone a browser that another home has registered since."""
+    ours = [browser for browser in BROWSERS if browser.is_registered]
+    for browser in ours:
+        (browser.hosts_folder / _MANIFEST).unlink(missing_ok=True)
+        with suppress(OSError):
+            browser.hosts_folder.rmdir()
+        if sys.platform == "win32":
+            import winreg
+
+            with suppress(FileNotFoundError):
+                winreg.DeleteKey(winreg.HKEY_CURRENT_USER, browser.registry_key)
+    shutil.rmtree(home.folder("host"))
+    return ours
+
+
+def write_host_manifest(folder: Path, *, firefox: bool) -> Path:
+    """Tell the browser that reads `folder` that our extension, and no other, may run the host."""
+    allowed = (
+        {"allowed_extensions": [extension.firefox_id()]}
+        if firefox
+        else {"allowed_origins": [f"chrome-extension://{extension.chromium_id()}/"]}
+    )
+    manifest = {
+        "name": HOST_NAME,
+        "description": "Starts the wiremark daemon",
+        "path": str(_write_host_program()),
+        "type": "stdio",
+        **allowed,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    home.write_atomically(folder / _MANIFEST, json.dumps(manifest, indent=2).encode())
+    return folder / _MANIFEST
+
+
+def _host_program() -> Path:
+    return home.folder("host") / f"wiremark-host{'.bat' if sys.platform == 'win32' else ''}"
+
+
+def _write_host_program() -> Path:
+    settings = {name: value for name, value in os.environ.items() if name.startswith(_SETTINGS)}
+    settings["WIREMARK_HOME"] = str(home.folder())
+    command = [*PYTHON, "wiremark.server.host"]
+    if sys.platform == "win32":
+        lines = ["@echo off", "chcp 65001 >nul"]
+        lines += [f'set "{name}={value}"' for name, value in settings.items()]
+        lines += [" ".join(f'"{word}"' for word in command)]
+        script = "\r\n".join(lines).replace("%", "%%") + "\r\n"
+    else:
+        assignments = [f"{name}={value}" for name, value in settings.items()]
+        exports = f"export {shlex.join(assignments)}"
+        script = f"#!/bin/sh\n{exports}\nexec {shlex.join(command)}\n"
+    home.write_atomically(_host_program(), script.encode())
+    _host_program().chmod(0o700)
+    return _host_program()

@@ -1,0 +1,55 @@
+"""Setting wiremark up for this account, and undoing that. Both are safe to repeat."""
+
+import shutil
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from wiremark import home
+from wiremark.desktop import address, browsers, extension, launcher
+from wiremark.desktop.browsers import Browser
+
+
+@dataclass(frozen=True)
+class Installation:
+    first_time: bool
+    key_name: str
+    browsers: list[Browser]
+    extension_folder: Path
+
+
+def set_up() -> Installation:
+    """Make the user's key, lay out the extension, register the host and start the daemon."""
+    from wiremark.keys import store
+
+    with home.lock("set-up"):
+        first_time = not any(home.folder("host").iterdir())
+        key = store.own_key()
+        installation = Installation(first_time, key.name, browsers.register(), extension.assemble())
+        if launcher.running_version() not in (None, version("wiremark")):
+            launcher.stop()
+        launcher.connect()
+    return installation
+
+
+def destroy_keys() -> int:
+    """Delete every key and the signing identity, from the keyring too. Returns how many keys."""
+    from wiremark.keys import signer, store
+
+    records = store.records()
+    for record in records:
+        store.remove(record.name)
+    signer.forget()
+    return len(records)
+
+
+def undo() -> list[Browser]:
+    """Remove all that `set_up` made but the key. Returns the browsers that were registered."""
+    with home.lock("set-up"):
+        # First, so that no browser can start the daemon again.
+        unregistered = browsers.unregister()
+        launcher.stop()
+        shutil.rmtree(home.folder("extension"))
+        launcher.log_file().unlink(missing_ok=True)
+        address.forget()
+    return unregistered

@@ -1,0 +1,146 @@
+"""Finding, starting and stopping this home's daemon from another process."""
+
+import hmac
+import json
+import secrets
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+
+from wiremark import home
+from wiremark.desktop import address
+from wiremark.desktop.address import Address
+from wiremark.errors import UnavailableError
+
+# Without -P, Python would import whatever lies in the working directory.
+PYTHON = [sys.executable, "-P", "-m"]
+START_SECONDS = 60
+ANSWER_SECONDS = 5
+STOP_SECONDS = 5
+
+
+def connect() -> Address:
+    """The address of a daemon that has proved to be ours, started now if need be."""
+    with home.lock("launch"):
+        require_current(running_version() or _start())
+    return address.load()
+
+
+def require_current(running: str | None) -> None:
+    """Refuse a daemon that is silent, or left over from before an upgrade."""
+    if running is None:
+        raise UnavailableError("The daemon does not answer. Run `wiremark stop`, then try again.")
+    if running != version("wiremark"):
+        raise UnavailableError(
+            f"The daemon of wiremark {running} is still running, but {version('wiremark')} is "
+            "installed. Run `wiremark` to restart it."
+        )
+
+
+def running_version() -> str | None:
+    """None unless the port's holder proves that it knows the token, which it is never sent."""
+    if not is_locked():
+        return None
+    ours, challenge = address.load(), secrets.token_hex(16)
+    with suppress(OSError, HTTPException, ValueError, TypeError, RecursionError):
+        match _request(ours, "GET", f"/hello?challenge={challenge}"):
+            case {"version": str(running), "proofs": [str(proof), *_]}:
+                return running if hmac.compare_digest(proof, ours.proof(challenge)) else None
+    return None
+
+
+def is_locked() -> bool:
+    """Whether a daemon is alive, answering or not: each holds this lock for life."""
+    try:
+        with home.lock("daemon").acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def link(page: str = "check") -> str:
+    """A one-time link that opens the app signed in."""
+    ours = connect()
+    headers = {"Authorization": f"Bearer {ours.token}"}
+    return str(_request(ours, "POST", "/v1/link", json.dumps({"page": page}), headers)["url"])
+
+
+def stop() -> bool:
+    """False if no daemon was running."""
+    import psutil
+
+    if not is_locked():
+        return False
+    for end in (psutil.Process.terminate, psutil.Process.kill):
+        with suppress(psutil.Error, FileNotFoundError):
+            process = psutil.Process(int(pid_file().read_bytes()))
+            if "serve" in process.cmdline():  # an old file's number may be another program's now
+                end(process)
+        with suppress(Timeout), home.lock("daemon").acquire(STOP_SECONDS):
+            return True
+    raise UnavailableError("The daemon would not stop. End it in the system's task manager.")
+
+
+def pid_file() -> Path:
+    return home.folder("locks") / "daemon.pid"
+
+
+def log_file() -> Path:
+    return home.folder() / "daemon.log"
+
+
+def _start() -> str | None:
+    child = None if is_locked() else _spawn()
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        if running := running_version():
+            return running
+        if (child is None or child.poll() is not None) and not is_locked():
+            if child:
+                raise UnavailableError(f"The daemon could not start. {_last_words()}")
+            child = _spawn()  # the lock's holder was on its way out
+        time.sleep(0.02)
+    return None
+
+
+def _spawn() -> subprocess.Popen[bytes]:
+    """Detached, so that it outlives the browser or terminal that asked for it."""
+    if sys.platform == "win32":
+        # Firefox ends every process in its job, and some terminals' jobs cannot be left.
+        with suppress(PermissionError):
+            return _run(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        return _run(subprocess.CREATE_NO_WINDOW)
+    return _run(0)
+
+
+def _run(windows_flags: int) -> subprocess.Popen[bytes]:
+    with log_file().open("wb") as log:
+        return subprocess.Popen(
+            [*PYTHON, "wiremark", "serve"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            start_new_session=True,
+            creationflags=windows_flags,
+        )
+
+
+def _last_words() -> str:
+    lines = log_file().read_text(encoding="utf-8", errors="replace").splitlines()
+    return lines[-1].removeprefix("wiremark: ") if lines else "Run `wiremark serve` to see why."
+
+
+def _request(
+    to: Address, method: str, path: str, body: str = "", headers: dict[str, str] | None = None
+) -> Any:
+    # http.client, unlike urllib, never goes through a proxy.
+    with closing(HTTPConnection("127.0.0.1", to.port, timeout=ANSWER_SECONDS)) as connection:
+        connection.request(method, path, body, headers or {})
+        return json.loads(connection.getresponse().read(65_536))

@@ -1,0 +1,1 @@
+"""The small model that sharpens a check by estimating each token's probability."""

@@ -1,0 +1,1 @@
+"""A check's report, and every sentence in it."""

@@ -1,0 +1,1 @@
+"""From weighed trials to the verdict and its report."""

@@ -1,0 +1,1 @@
+"""Reading Word, OpenDocument and PowerPoint files."""

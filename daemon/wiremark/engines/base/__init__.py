@@ -1,0 +1,1 @@
+"""What the engines' formats have in common."""

@@ -1,0 +1,152 @@
+"""An engine's format: a window scheme with that engine's randomness."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiremark.engines.base.calibration import (
+    MeasuredNull,
+    enumerated,
+    measured_reach,
+    with_allowance,
+)
+from wiremark.engines.base.native import Scored
+from wiremark.errors import InputError
+from wiremark.marks.keyed import keyed_words
+from wiremark.marks.rules import SamplingRule
+from wiremark.marks.scheme import Choices, DraftContext, Sampler, Tokens, TokenValues, draw
+from wiremark.marks.window import Pair, WindowScheme, contexts_of, first_uses
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
+from wiremark.stats.law import Law
+
+# A self-hash costs a permutation for each candidate, so engines colour only the likeliest.
+_COLOURED = 40
+
+Inputs = Callable[[Words, Ints], Words]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format(WindowScheme):
+    native: Callable[[Scored], dict[str, float]] = field(repr=False)
+    drafts: bool = False  # whether `rule` samples as the engine does
+    gate: float = 0.0
+    exact: bool = True
+    # Whether the values come from a hash of the engine's own making, and so must be measured.
+    measured: bool = False
+    # Whether that hash gives related values to n-grams whose ids differ by the same amounts.
+    weak_hash: bool = False
+    # In place of measuring: every value that the key can give, each as likely as the next.
+    all_values: Callable[[], NDArray[Any]] | None = field(default=None, repr=False)
+    # Where a linear hash can give different n-grams one value: from seeds and tokens, the number
+    # that alone decides that value. Regular text, such as a list of numbers, repeats these often.
+    inputs: Inputs | None = field(default=None, repr=False)
+    vocab_size: int | None = None
+
+    @property
+    def identity(self) -> bytes:
+        """Equal for formats that give every token the same value, whichever engine they are of.
+
+        Each source, and each part within it, spells out its own `identity`. Key files and reports
+        hold fingerprints made from these, so a released spelling must never change, even when
+        its class is renamed.
+        """
+        return json.dumps(self.source, default=attrgetter("identity")).encode()
+
+    def read(self, tokens: Tokens) -> TokenValues:
+        marks = super().read(tokens)
+        counted = marks.counted
+        if self.vocab_size is not None:
+            # The engine cannot have written a greater id, which would repeat a smaller id's value.
+            counted = counted & (tokens.ids < self.vocab_size)
+        if self.inputs:
+            counted = self._each_input_once(self.inputs, tokens, counted)
+        law, effective_width = (
+            self._law_for(len(tokens.ids)),
+            min(marks.effective_width, self._measured_reach),
+        )
+        return replace(
+            marks, counted=counted, law=law, effective_width=effective_width, gate=self.gate
+        )
+
+    def _each_input_once(self, inputs: Inputs, tokens: Tokens, counted: Bools) -> Bools:
+        width, places = self.source.width, np.flatnonzero(counted)
+        ids = tokens.ids[places]
+        words = inputs(self.source.seeds(contexts_of(tokens.ids, width)[places - width], ids), ids)
+        if tokens.rows is not None:
+            words = keyed_words(words, tokens.rows[places])
+        once = np.zeros_like(counted)
+        once[places] = first_uses(words)
+        return once
+
+    @cached_property
+    def _law_for(self) -> Callable[[int], Law]:
+        """This key's law, for a text of so many tokens."""
+        ideal = self.rule.law
+        if self.all_values:
+            law = enumerated(ideal, self.rule.levels(self.all_values()))
+            return lambda tokens: law
+        if self.measured:
+            return MeasuredNull(ideal, self._levels, self.weak_hash).law_for
+        return lambda tokens: with_allowance(ideal)
+
+    @cached_property
+    def _measured_reach(self) -> int:
+        return measured_reach(self.source)
+
+    def _levels(self, ids: Ints) -> Ints:
+        return self.rule.levels(Scored(self.source, ids).values())
+
+    def native_score(self, tokens: Tokens) -> dict[str, float]:
+        score = self.native(Scored(self.source, tokens.ids))
+        return {name: float(value) for name, value in score.items()}
+
+    def sampler(self, draft_context: DraftContext) -> Sampler:
+        if not self.drafts:
+            raise InputError(
+                "wiremark reads this engine's mark but cannot make it. Draft with a key of your "
+                "own, or one for vLLM, SGLang, TensorRT-LLM or transformers."
+            )
+        if not self.self_hashed:
+            return super().sampler(draft_context)
+        width = self.source.width
+
+        def sample(reply: Sequence[int], choices: Choices) -> int:
+            if len(reply) < width:
+                return int(choices.ids[draw(choices.probs, draft_context.rng)])
+            likeliest = np.argsort(choices.probs)[-_COLOURED:]
+            green = np.zeros(len(choices.ids), np.bool_)
+            context = reply[len(reply) - width :]
+            green[likeliest] = self.candidate_values(context, choices.ids[likeliest])
+            return int(choices.ids[self.rule.choose(green, choices.probs, draft_context.rng)])
+
+        return sample
+
+
+class TwoKeys(Pair):
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return "Pair", self.first, self.second
+
+
+@dataclass(frozen=True)
+class Recast:
+    """A family for values that become `rule`'s once passed through `recast`."""
+
+    rule: SamplingRule
+    recast: Callable[[NDArray[Any]], NDArray[Any]]
+
+    @property
+    def law(self) -> Law:
+        return self.rule.law
+
+    def levels(self, values: NDArray[Any]) -> Ints:
+        return self.rule.levels(self.recast(values))
+
+    def choose(self, values: NDArray[Any], probs: Floats, rng: np.random.Generator) -> int:
+        return self.rule.choose(self.recast(values), probs, rng)

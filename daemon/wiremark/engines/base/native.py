@@ -1,0 +1,103 @@
+"""The engines' own statistics, which are shown for comparison and never decide a verdict."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiremark.marks.keyed import KEY_BYTES, siphash
+from wiremark.marks.window import Prf, contexts_of
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
+
+# What is counted only once.
+Once = Literal["context", "ngram"] | None
+
+# Stands for the tokens before a text's first.
+PADDING = -1
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A text under one source, from which each detector picks its own positions."""
+
+    source: Prf
+    ids: Ints
+
+    def values(
+        self,
+        start: int | None = None,
+        once: Once = None,
+        *,
+        width: int | None = None,
+        history: int | None = None,
+    ) -> NDArray[Any]:
+        """The values from position `start`, by default the first with a whole context.
+
+        Repeats are told by `width` tokens of context, and forgotten after `history` positions.
+        """
+        start = self.source.width if start is None else start
+        tokens, contexts = self.ids[start:], self._contexts(self.source.width)[start:]
+        values = self.source.values(self.source.seeds(contexts, tokens), tokens)
+        if once is None:
+            return values
+        rows = contexts if width is None else self._contexts(width)[start:]
+        rows = rows if once == "context" else np.column_stack([rows, tokens])
+        return values[_unseen(siphash(bytes(KEY_BYTES), rows), history or len(tokens))]
+
+    def _contexts(self, width: int) -> Ints:
+        return contexts_of(np.append(np.full(width, PADDING), self.ids), width)
+
+
+def _unseen(hashes: Words, history: int) -> Bools:
+    order = np.argsort(hashes, kind="stable")
+    unseen = np.ones(len(hashes), np.bool_)
+    unseen[order[1:]] = (np.diff(hashes[order]) != 0) | (np.diff(order) > history)
+    return unseen
+
+
+def once_by_method(scoring_method: str) -> Once:
+    """As three_bricks and TextSeal name it."""
+    methods: dict[str, Once] = {"v1": "context", "v2": "ngram"}
+    return methods.get(scoring_method)
+
+
+def z_of(green: Bools, gamma: float) -> float:
+    spread = math.sqrt(max(len(green), 1) * gamma * (1 - gamma))
+    return float(green.sum() - gamma * len(green)) / spread
+
+
+def z_test(green: Bools, gamma: float) -> dict[str, float]:
+    z = z_of(green, gamma)
+    return {
+        "num_tokens_scored": len(green),
+        "num_green_tokens": int(green.sum()),
+        "z_score": z,
+        "p_value": math.erfc(z / math.sqrt(2)) / 2,
+    }
+
+
+def nats(uniforms: Floats) -> Floats:
+    """The sum of -ln(1 - u) down each column."""
+    total: Floats = -np.log1p(-uniforms).sum(axis=0)
+    return total
+
+
+def gamma_tail(count: float, total: float | Floats) -> float:
+    from scipy.special import gammaincc
+
+    return float(gammaincc(count, total)) if count else 1.0
+
+
+def mixed_gamma_test(pairs: Floats, second_share: float) -> tuple[float, float]:
+    """The weighted sum for two keys, and the tail of a gamma law with its mean and variance."""
+    weights = np.array([1 - second_share, second_share])
+    total, variance = float(nats(pairs) @ weights), float(weights @ weights)
+    return total, gamma_tail(len(pairs) / variance, total / variance)
+
+
+def binomial_tail(least: int, count: int, share: float) -> float:
+    from scipy.special import bdtrc
+
+    return float(bdtrc(least - 1, count, share)) if least <= count else 0.0

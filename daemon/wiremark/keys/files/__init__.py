@@ -1,0 +1,1 @@
+"""Keys as files that leave this computer: key files and backups."""

@@ -1,0 +1,180 @@
+"""Every key and the signing identity in one file, encrypted under a passphrase."""
+
+import secrets
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wiremark import home
+from wiremark.errors import InputError, UnavailableError, WiremarkError
+from wiremark.keys import mending, pinning, signer, store
+from wiremark.keys.files import envelope
+from wiremark.keys.key import Key, alternatives_in_version_1
+from wiremark.keys.record import UNKNOWN, Record, path_of
+from wiremark.keys.unlocking import unlock
+
+SUFFIX = ".wiremark-backup"
+MAX_BYTES = 256_000_000
+SHORTEST_PASSPHRASE = 8
+
+
+class _Hexadecimal(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_bytes="hex", val_json_bytes="hex")
+
+
+class _Locked(_Hexadecimal):
+    salt: bytes = Field(min_length=16, max_length=16)
+    nonce: bytes = Field(min_length=12, max_length=12)
+    ciphertext: bytes
+
+
+class _Identity(_Hexadecimal):
+    name: str
+    secret: bytes = Field(repr=False, min_length=32, max_length=32)
+
+
+class _Contents(_Hexadecimal):
+    keys: list[Key]
+    identity: _Identity | None
+    tokenizers: dict[pinning.Sha256, envelope.Base64] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Saved:
+    keys: list[str]
+    identity: bool
+    left_out: list[str]  # what could not be saved, and why
+
+
+@dataclass(frozen=True)
+class Restored:
+    keys: dict[str, str]  # what became of each, by its name in this home
+    identity_kept_out: bool  # this home signs as someone else already
+
+
+def write(path: Path, passphrase: str) -> Saved:
+    """Save all that can be opened. One damaged key must not keep the others out of a backup."""
+    if len(passphrase) < SHORTEST_PASSPHRASE:
+        raise InputError(
+            f"A passphrase needs at least {SHORTEST_PASSPHRASE} characters. Use a few random words."
+        )
+    if path.exists():
+        raise InputError(f"{path} already exists, and may hold other keys. Choose another name.")
+    contents, left_out = _gathered()
+    if not contents.keys and not contents.identity:
+        raise UnavailableError(f"Nothing could be saved. {left_out[0]}")
+    salt, nonce = secrets.token_bytes(16), secrets.token_bytes(12)
+    ciphertext = _cipher(passphrase, salt).encrypt(nonce, contents.model_dump_json().encode(), None)
+    locked = _Locked(salt=salt, nonce=nonce, ciphertext=ciphertext).model_dump(mode="json")
+    if len(content := envelope.enclosed("backup", locked)) > MAX_BYTES:
+        raise InputError("These keys' tokenizers do not fit in a backup. Remove unused keys.")
+    home.write_atomically(path, content)
+    for key in contents.keys:
+        store.note_backed_up(key.name, key)
+    return Saved([key.name for key in contents.keys], contents.identity is not None, left_out)
+
+
+def _gathered() -> tuple[_Contents, list[str]]:
+    contents, left_out = _Contents(keys=[], identity=None), []
+    for record in store.records():
+        try:
+            contents.keys.append(key := unlock(record).pinned_where_at_hand())
+        except UnavailableError as error:
+            left_out.append(str(error))
+            continue
+        for name, sha256 in key.pins.items():
+            try:
+                contents.tokenizers[sha256] = pinning.compressed(name, sha256)
+            except WiremarkError as error:
+                left_out.append(f"The key {key.name!r} is saved without a tokenizer. {error}")
+    try:
+        contents.identity = _Identity(name=signer.own_signer().name, secret=signer.own_secret())
+    except UnavailableError as error:
+        left_out.append(str(error))
+    return contents, left_out
+
+
+def restore(path: Path, passphrase: str, *, replace_identity: bool = False) -> Restored:
+    """Add what this home lacks, with its original dates, and mend what is damaged."""
+    contents = _unlocked(envelope.read_limited(path, MAX_BYTES), passphrase)
+    names = {sha256: name for key in contents.keys for name, sha256 in key.pins.items()}
+    for sha256, copy in contents.tokenizers.items():
+        pinning.receive(names.get(sha256, UNKNOWN), sha256, copy)
+    fates: dict[str, str] = {}
+    for key in contents.keys:
+        # One mark may be held twice, for two families of models. Each keeps a record of its own.
+        twins = {other.name for other in contents.keys if other.fingerprint == key.fingerprint}
+        name, fate = _restore_key(key, passed_over={*fates, *(twins - {key.name})})
+        store.note_backed_up(name, key)
+        fates[name] = fate
+    theirs, ours = contents.identity, signer.current()
+    if theirs is None:
+        return Restored(fates, identity_kept_out=False)
+    if ours and ours.public_key != signer.public_key_of(theirs.secret) and not replace_identity:
+        return Restored(fates, identity_kept_out=True)
+    signer.adopt(theirs.name, theirs.secret)
+    return Restored(fates, identity_kept_out=False)
+
+
+def _restore_key(key: Key, passed_over: set[str]) -> tuple[str, str]:
+    """The key's name in this home, and what became of it."""
+    records = [record for record in store.records() if record.name not in passed_over]
+    held = {one.name: one for one in records if mending.is_record_of(one, key)}
+    stored = {name: mending.stored_key(record) for name, record in held.items()}
+    sound = [name for name, found in stored.items() if found and found.secret == key.secret]
+    broken = [name for name, found in stored.items() if found is None]
+    if fitting := sorted(sound + broken, key=lambda name: name != key.name):
+        record = held[fitting[0]]
+        name, mended = mending.bring_up_to_date(record, key)
+        if mended:
+            return name, "restored"
+        complete = pinning.includes(record.entries, key.entries)
+        return name, "already here" if complete else "restored the tokenizers that it lacked"
+    if found := stored.get(key.name):
+        displaced = mending.replace_secret(held[key.name], found, key)
+        return key.name, f"restored. Its secret here differed, and is kept as {displaced!r}"
+    return _add_key(key, records)
+
+
+def _add_key(key: Key, records: list[Record]) -> tuple[str, str]:
+    for record in records:
+        # Too little of it is left to be sure that it was this key's record, so it is not deleted.
+        if (
+            record.damage
+            and record.fingerprint in (UNKNOWN, key.fingerprint)
+            and path_of(record.name) == path_of(key.name)
+        ):
+            store.set_aside(record)
+            store.add(key)
+            return key.name, "restored in place of a record that could not be read"
+    name = store.add_under_free_name(key).name
+    return name, "restored" if name == key.name else "restored under this name, as its own is taken"
+
+
+def _unlocked(content: bytes, passphrase: str) -> _Contents:
+    try:
+        version, fields = envelope.opened(content, "backup", MAX_BYTES)
+        locked = _Locked.model_validate(fields)
+        plain = _cipher(passphrase, locked.salt).decrypt(locked.nonce, locked.ciphertext, None)
+        contents = _Contents.model_validate_json(plain)
+    except InvalidTag:
+        raise InputError("The passphrase is wrong, or the backup was changed. Try again.") from None
+    except ValidationError:
+        raise InputError("This backup is damaged. Restore another copy.") from None
+    if version == 1:
+        contents.keys = [
+            replace(key, alternatives=alternatives_in_version_1(key.settings))
+            for key in contents.keys
+        ]
+    return contents
+
+
+def _cipher(passphrase: str, salt: bytes) -> AESGCM:
+    # Keyboards differ in how they spell an accented letter.
+    typed = unicodedata.normalize("NFKC", passphrase).encode(errors="surrogatepass")
+    return AESGCM(Scrypt(salt, length=32, n=2**17, r=8, p=1).derive(typed))

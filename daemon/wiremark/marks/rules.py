@@ -1,0 +1,156 @@
+"""The three ways of marking that engines use: how each samples, and what it leaves behind."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiremark.marks.scheme import draw
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
+from wiremark.stats.law import CHANCES, Law
+
+
+class SamplingRule(Protocol):
+    """A use for keyed values. `values` has one row for each token."""
+
+    @property
+    def law(self) -> Law: ...
+
+    def levels(self, values: NDArray[Any]) -> Ints:
+        """The level of each token under `law`."""
+
+    def choose(self, values: NDArray[Any], probs: Floats, rng: np.random.Generator) -> int:
+        """The index of the candidate to write."""
+
+
+# Levels of -ln(1 - u) are a quarter of a nat wide; the last has no upper end.
+_LEVELS_PER_NAT = 4
+_UNIFORM_LEVELS = 40
+UNIFORM_EDGES = np.append(-np.expm1(-np.arange(_UNIFORM_LEVELS) / _LEVELS_PER_NAT), 1.0)
+
+
+@dataclass(frozen=True)
+class Gumbel:
+    """Values are uniforms u. The token with the greatest ln(u) / p is written.
+
+    Over keys that follows p, and the chosen token's u follows Beta(1 / p, 1).
+    """
+
+    @property
+    def law(self) -> Law:
+        return _gumbel_law()
+
+    def levels(self, values: Floats) -> Ints:
+        nats = -np.log(np.maximum(1.0 - values, 1e-9))
+        return np.minimum((nats * _LEVELS_PER_NAT).astype(np.int64), _UNIFORM_LEVELS - 1)
+
+    def choose(self, values: Floats, probs: Floats, rng: np.random.Generator) -> int:
+        return int(np.argmax(np.log(values) / probs))
+
+
+@cache
+def _gumbel_law() -> Law:
+    return Law(np.diff(UNIFORM_EDGES), np.diff(UNIFORM_EDGES ** (1 / CHANCES[:, None])))
+
+
+@dataclass(frozen=True)
+class GreenList:
+    """Values are colours, green with probability `share`. Green logits gain `bias`."""
+
+    share: float
+    bias: float
+
+    @property
+    def law(self) -> Law:
+        return _green_law(self.share, self.bias)
+
+    def levels(self, values: Bools) -> Ints:
+        return values.astype(np.int64)
+
+    def choose(self, values: Bools, probs: Floats, rng: np.random.Generator) -> int:
+        return draw(np.where(values, probs * np.exp(self.bias), probs), rng)
+
+
+@cache
+def _green_law(share: float, bias: float) -> Law:
+    null = np.array([1 - share, share])
+    boosts = np.exp([0.0, bias])
+    own = CHANCES[:, None] * boosts
+    chosen = null * own / (own + (1 - CHANCES[:, None]) * (null @ boosts))
+    return Law(null, chosen / chosen.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """SynthID. Values are words whose bit l, one with probability `rate`, is layer l's."""
+
+    depth: int
+    rate: float = 0.5
+
+    @property
+    def law(self) -> Law:
+        return _tournament_law(self.depth, self.rate)
+
+    def levels(self, values: Words) -> Ints:
+        weights = _layer_weights(self.depth)
+        levels = np.zeros(len(values), np.int64)
+        for place in range(3):
+            layers = sum(1 << int(layer) for layer in np.flatnonzero(weights >> place & 1))
+            levels += np.bitwise_count(values & np.uint64(layers)).astype(np.int64) << place
+        return levels
+
+    def choose(self, values: Words, probs: Floats, rng: np.random.Generator) -> int:
+        for layer in range(self.depth):
+            bits = (values >> np.uint64(layer) & np.uint64(1)).astype(np.float64)
+            probs = probs * np.maximum(1 + bits - np.sum(bits * probs), 0)
+        return draw(probs, rng)
+
+
+def _layer_strengths(depth: int) -> Floats:
+    """Each layer uses up some of the choice that is left for those below it."""
+    return np.exp(-np.arange(depth) / 20)
+
+
+def _layer_weights(depth: int) -> Ints:
+    return np.maximum(np.rint(7 * _layer_strengths(depth)), 1).astype(np.int64)
+
+
+@cache
+def _tournament_law(depth: int, rate: float) -> Law:
+    # A chosen token's bit is one more often by a quarter of its rivals' probability.
+    lifts = np.outer(np.append(0.0, 1 - CHANCES), _layer_strengths(depth)) * rate * (1 - rate)
+    weights = _layer_weights(depth)
+    sums = np.zeros((len(lifts), weights.sum() + 1))
+    sums[:, 0] = 1
+    for weight, ones in zip(weights, (rate + lifts).T[:, :, None], strict=True):
+        sums = sums * (1 - ones) + np.roll(sums, weight, axis=1) * ones
+    return Law(sums[0], sums[1:])
+
+
+@dataclass(frozen=True)
+class EitherKey:
+    """Two keys, the second used for a random `share` of the tokens. Values are [n, 2]."""
+
+    rule: SamplingRule
+    share: float
+
+    @property
+    def law(self) -> Law:
+        return either_law(self.rule.law, self.share)
+
+    def levels(self, values: NDArray[Any]) -> Ints:
+        first, second = self.rule.levels(values[:, 0]), self.rule.levels(values[:, 1])
+        return first * len(self.rule.law.null) + second
+
+    def choose(self, values: NDArray[Any], probs: Floats, rng: np.random.Generator) -> int:
+        return self.rule.choose(values[:, int(rng.random() < self.share)], probs, rng)
+
+
+@cache
+def either_law(law: Law, share: float) -> Law:
+    """The law of a pair of levels, of which the second is the marked one with chance `share`."""
+    first = law.marked[:, :, None] * law.null
+    marked = (1 - share) * first + share * first.transpose(0, 2, 1)
+    return Law(np.outer(law.null, law.null).ravel(), marked.reshape(len(marked), -1))

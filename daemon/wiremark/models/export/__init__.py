@@ -1,0 +1,1 @@
+"""Converting a model's published weights into an ONNX graph."""

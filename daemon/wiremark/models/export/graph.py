@@ -1,0 +1,184 @@
+"""A decoder as an ONNX graph with 8-bit weights, in each precision of activations.
+
+Inputs: `ids` [rows, new]; `last` [rows], each row's last position after the step; `total`, the
+longest row's length; `keep`, the new positions whose logits are wanted; and `past.N`
+[rows, heads, capacity, head size], a layer's keys and then its values.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+from wiremark.errors import InputError
+from wiremark.models.architecture import Architecture
+from wiremark.models.export.quantise import Matrix, quantise, turn, turned_width
+from wiremark.models.export.weights import Checkpoint, Stored
+
+PRECISIONS = ("float32", "float16")
+_EMBEDDING = "model.embed_tokens"
+_CONTRIB = "com.microsoft"
+
+
+class Graph:
+    """Built a layer at a time, so that only one layer's weights are ever in memory."""
+
+    def __init__(
+        self, shape: Architecture, checkpoint: Checkpoint, store: Callable[[NDArray[Any]], Stored]
+    ) -> None:
+        self._shape, self._checkpoint, self._store = shape, checkpoint, store
+        self._nodes: list[NodeProto] = []
+        self._tensors: dict[str, list[TensorProto]] = {name: [] for name in PRECISIONS}
+        angles = np.outer(np.arange(shape.context), shape.rope.frequencies(shape.head_dim))
+        self._rotary = self._floats(np.cos(angles)), self._floats(np.sin(angles))
+        # Each norm's own weights are folded into its readers. This only undoes the padding.
+        width = turned_width(shape.hidden_size)
+        self._epsilon = shape.rms_norm_eps * shape.hidden_size / width
+        self._gain = self._floats(np.full(width, (shape.hidden_size / width) ** 0.5))
+        self._stream = self._embed()
+        self._normed = self._norm(self._stream, self._gain, self._epsilon)
+
+    def add_layer(self, number: int) -> None:
+        layer = f"model.layers.{number}"
+        self._write(self._attend(layer, 2 * number), f"{layer}.self_attn.o_proj")
+        norm = f"{layer}.post_attention_layernorm"
+        gate, up = (self._read(norm, f"{layer}.mlp.{part}_proj") for part in ("gate", "up"))
+        gated = self._standard("Mul", self._node("QuickGelu", gate, alpha=1.0), up)
+        self._write(gated, f"{layer}.mlp.down_proj")
+
+    def finish(self) -> dict[str, ModelProto]:
+        """The whole model in each precision."""
+        self._normed = self._standard("Gather", self._normed, "keep", axis=1)
+        self._read("model.norm", _EMBEDDING if self._shape.tie_word_embeddings else "lm_head")
+        self._nodes[-1].output[0] = "logits"
+        return {precision: self._model(precision) for precision in PRECISIONS}
+
+    def _model(self, precision: str) -> ModelProto:
+        shape, value = self._shape, helper.make_tensor_value_info
+        real = helper.np_dtype_to_tensor_dtype(np.dtype(precision))
+        cache: list[str | int] = ["rows", shape.num_key_value_heads, "capacity", shape.head_dim]
+        slots = range(2 * shape.num_hidden_layers)
+        inputs = [
+            value("ids", TensorProto.INT64, ["rows", "new"]),
+            value("last", TensorProto.INT32, ["rows"]),
+            value("total", TensorProto.INT32, []),
+            value("keep", TensorProto.INT64, ["kept"]),
+            *(value(f"past.{slot}", real, cache) for slot in slots),
+        ]
+        outputs = [
+            value("logits", real, ["rows", "kept", shape.vocab_size]),
+            *(value(f"present.{slot}", real, None) for slot in slots),
+        ]
+        graph = helper.make_graph(self._nodes, "decoder", inputs, outputs, self._tensors[precision])
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+    def _embed(self) -> str:
+        table = self._weight(_EMBEDDING)
+        if table.shape != (self._shape.vocab_size, self._shape.hidden_size):
+            raise InputError("The model's weights do not fit its config.json. Fetch it again.")
+        codes, scales = quantise(table, turn)
+        inputs = self._bytes(codes.reshape(len(codes), -1)), "ids", self._floats(scales)
+        layout = {"bits": 8, "block_size": codes.shape[2], "gather_axis": 0, "quantize_axis": 1}
+        return self._node("GatherBlockQuantized", *inputs, **layout)
+
+    def _attend(self, layer: str, slot: int) -> str:
+        norm, name = f"{layer}.input_layernorm", f"{layer}.self_attn"
+        query, key, value = (f"{name}.{part}_proj" for part in "qkv")
+        if f"{name}.q_norm.weight" in self._checkpoint:
+            parts = [
+                self._norm_heads(self._read(norm, query), f"{name}.q_norm"),
+                self._norm_heads(self._read(norm, key), f"{name}.k_norm"),
+                self._read(norm, value),
+            ]
+        else:
+            parts = [self._read(norm, query, key, value), "", ""]
+        return self._node(
+            "GroupQueryAttention",
+            *(*parts, f"past.{slot}", f"past.{slot + 1}", "last", "total", *self._rotary),
+            more=[f"present.{slot}", f"present.{slot + 1}"],
+            num_heads=self._shape.num_attention_heads,
+            kv_num_heads=self._shape.num_key_value_heads,
+            do_rotary=1,
+        )
+
+    def _norm_heads(self, heads: str, name: str) -> str:
+        apart = self._standard("Reshape", heads, self._integers(0, 0, -1, self._shape.head_dim))
+        normed = self._norm(apart, self._floats(self._weight(name)), self._shape.rms_norm_eps)
+        return self._standard("Reshape", normed, self._integers(0, 0, -1))
+
+    def _norm(self, source: str, gain: str, epsilon: float) -> str:
+        return self._standard("SimplifiedLayerNormalization", source, gain, epsilon=epsilon)
+
+    def _read(self, norm: str, *names: str) -> str:
+        """The normalised stream times the named matrices, stacked."""
+        gain = self._weight(norm).astype(np.float32)
+        matrix = np.concatenate([self._weight(name) for name in names])
+        product = self._multiply(self._normed, matrix, lambda rows: turn(rows * gain))
+        if f"{names[0]}.bias" not in self._checkpoint:
+            return product
+        bias = np.concatenate([self._checkpoint[f"{name}.bias"] for name in names])
+        return self._standard("Add", product, self._floats(bias))
+
+    def _write(self, source: str, name: str) -> None:
+        """Adds `source` times the named matrix to the stream, and normalises that afresh."""
+        update = self._multiply(source, self._weight(name), lambda rows: turn(rows.T).T.copy())
+        if f"{name}.bias" in self._checkpoint:
+            bias = self._floats(turn(self._checkpoint[f"{name}.bias"]))
+            update = self._standard("Add", update, bias)
+        self._normed = self._node(
+            "SkipSimplifiedLayerNormalization",
+            *(self._stream, update, self._gain),
+            more=["", "", name],
+            epsilon=self._epsilon,
+        )
+        self._stream = name
+
+    def _multiply(
+        self, source: str, matrix: NDArray[Any], prepare: Callable[[Matrix], Matrix]
+    ) -> str:
+        codes, scales = quantise(matrix, prepare)
+        rows, blocks, block = codes.shape
+        inputs = source, self._bytes(codes), self._floats(scales)
+        layout = {"N": rows, "K": blocks * block, "bits": 8, "block_size": block}
+        # Level 4 multiplies in 8 bits. Without it, every step would first widen all the weights.
+        return self._node("MatMulNBits", *inputs, accuracy_level=4, **layout)
+
+    def _weight(self, name: str) -> NDArray[Any]:
+        return self._checkpoint[f"{name}.weight"]
+
+    def _floats(self, tensor: NDArray[Any]) -> str:
+        return self._constant(lambda name, kind: self._store(tensor.astype(kind)).initializer(name))
+
+    def _bytes(self, codes: NDArray[np.uint8]) -> str:
+        stored = self._store(codes)
+        return self._constant(lambda name, _: stored.initializer(name))
+
+    def _integers(self, *values: int) -> str:
+        tensor = np.array(values, np.int64)
+        return self._constant(lambda name, _: numpy_helper.from_array(tensor, name))
+
+    def _constant(self, make: Callable[[str, str], TensorProto]) -> str:
+        name = f"constant.{len(self._tensors[PRECISIONS[0]])}"
+        for precision, tensors in self._tensors.items():
+            tensors.append(make(name, precision))
+        return name
+
+    def _standard(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self._node(kind, *inputs, domain="", **attributes)
+
+    def _node(
+        self,
+        kind: str,
+        *inputs: str,
+        more: Sequence[str] = (),
+        domain: str = _CONTRIB,
+        **attributes: Any,
+    ) -> str:
+        """Adds a node and names its first output. `more` names the others."""
+        name = f"{kind}.{len(self._nodes)}"
+        node = helper.make_node(kind, inputs, [name, *more], name, domain=domain, **attributes)
+        self._nodes.append(node)
+        return name

@@ -1,0 +1,159 @@
+"""One thread that writes all of a model's replies, a token of each in every step."""
+
+import atexit
+import threading
+from collections import deque
+from collections.abc import Sequence
+from typing import Protocol
+
+import psutil
+
+from wiremark.errors import UnavailableError
+from wiremark.models.runtime.network import CHUNK, Cache, Logits, Network
+
+MOST_ROWS = 16
+_SHARE_OF_MEMORY = 0.25
+_USUAL_REPLY = 512
+_THREAD = "wiremark-decode"
+_exiting = threading.Event()
+
+
+class Job(Protocol):
+    """One reply, which may try several branches side by side. The batcher's thread calls it."""
+
+    @property
+    def prompt_ids(self) -> Sequence[int]: ...
+
+    @property
+    def width(self) -> int:
+        """The most branches that it has at once."""
+
+    @property
+    def cancelled(self) -> bool: ...
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether to read the whole prompt afresh, as rounding differs after a reused start."""
+
+    def advance(self, logits: Sequence[Logits]) -> list[tuple[int, int]]:
+        """From each branch's logits, the next branches as (parent, token); none at the end."""
+
+    def finish(self, error: Exception | None = None) -> None:
+        """Called once, last."""
+
+
+class Batcher:
+    """Branches fill the cache's first rows. The rows after them keep old replies for reuse."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self._budget = _SHARE_OF_MEMORY * psutil.virtual_memory().total
+        self._waiting: deque[Job] = deque()
+        self._lock = threading.Lock()
+        self._working = False
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._cache = Cache(self.network)
+        self._rows: dict[Job, list[int]] = {}
+        self._next_ids: list[int] = []
+
+    def submit(self, *jobs: Job) -> None:
+        with self._lock:
+            self._waiting += jobs
+            if not self._working:
+                self._working = True
+                threading.Thread(target=self._work, name=_THREAD, daemon=True).start()
+
+    def _work(self) -> None:
+        while not _exiting.is_set() and self._has_work():
+            try:
+                while self._waiting and self._fits(self._waiting[0]):
+                    self._admit(self._waiting.popleft())
+                if self._rows:
+                    logits = self._cache.run([[token] for token in self._next_ids])
+                    self._advance(dict(enumerate(logits[:, 0])))
+            except Exception as error:  # the runtime's own, which leaves the cache in doubt
+                advice = "If memory is short, try a smaller model or a shorter prompt."
+                for job in self._rows:
+                    job.finish(UnavailableError(f"The model failed: {error!r}. {advice}"))
+                self._start_afresh()
+
+    def _has_work(self) -> bool:
+        if not self._rows and self._cache.bytes > self._budget:
+            self._start_afresh()
+        with self._lock:
+            self._working = bool(self._waiting or self._rows)
+            return self._working
+
+    def _fits(self, newcomer: Job) -> bool:
+        jobs = newcomer, *self._rows
+        rows = sum(job.width for job in jobs)
+        longest = max(len(job.prompt_ids) for job in jobs) + _USUAL_REPLY
+        needed = rows * longest * self.network.token_bytes
+        return not self._rows or (rows <= MOST_ROWS and needed <= self._budget)
+
+    def _admit(self, job: Job) -> None:
+        if job.cancelled:
+            job.finish()
+            return
+        row, ids = len(self._next_ids), job.prompt_ids
+        self._rows[job] = [row]
+        self._next_ids.append(0)
+        self._cache.reserve(row + job.width, len(ids))
+        known = self._cache.recall([] if job.repeatable else ids[:-1], row)
+        for first in range(known, len(ids), CHUNK):
+            logits = self._cache.run([ids[first : first + CHUNK]], row)
+            if job.cancelled:
+                break
+        self._advance({row: logits[0, 0]})
+
+    def _advance(self, logits: dict[int, Logits]) -> None:
+        """Let each job whose rows have just been run choose its next branches."""
+        branches: list[tuple[Job, int, int]] = []
+        for job, rows in list(self._rows.items()):
+            if rows[0] in logits:
+                chosen = self._ask(job, [logits[row] for row in rows])
+                branches += [(job, rows[parent], token) for parent, token in chosen]
+            else:
+                branches += [(job, row, self._next_ids[row]) for row in rows]
+        seats = self._seat([parent for _, parent, _ in branches])
+        self._rows, self._next_ids = {}, [0] * len(seats)
+        for (job, _, token), row in zip(branches, seats, strict=True):
+            self._rows.setdefault(job, []).append(row)
+            self._next_ids[row] = token
+
+    def _ask(self, job: Job, logits: list[Logits]) -> list[tuple[int, int]]:
+        failure = None
+        try:
+            if not job.cancelled and (chosen := job.advance(logits)):
+                return chosen
+        except Exception as error:  # one reply's fault must not end the others
+            failure = error
+        del self._rows[job]
+        job.finish(failure)
+        return []
+
+    def _seat(self, parents: list[int]) -> list[int]:
+        """A row for each branch: its parent's if possible, so that little has to be copied."""
+        count = len(parents)
+        free = sorted(set(range(count)) - set(parents))
+        seats: list[int] = []
+        sources = {}
+        for parent in parents:
+            seats.append(parent if parent < count and parent not in seats else free.pop())
+            sources[seats[-1]] = parent
+            if parent >= count:
+                sources[parent] = seats[-1]
+        self._cache.reserve(count)
+        self._cache.rearrange(sources)
+        return seats
+
+
+@atexit.register
+def _stop_writing() -> None:
+    """An abandoned reply must not hold up the exit, and an exit in mid-step would crash."""
+    _exiting.set()
+    for thread in threading.enumerate():
+        if thread.name == _THREAD:
+            thread.join()

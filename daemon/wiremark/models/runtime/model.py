@@ -1,0 +1,148 @@
+"""Language models, loaded once for the whole process."""
+
+import ctypes
+import gc
+import platform
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from wiremark.errors import InputError, UnavailableError
+from wiremark.models import library
+from wiremark.models.chat import Messages, chat_ids
+from wiremark.models.library import Manifest
+from wiremark.models.progress import OnProgress, silently
+from wiremark.models.runtime.batcher import Batcher
+from wiremark.models.runtime.network import CHUNK, Cache, Logits, Network
+from wiremark.models.runtime.placement import SETTING, place, setting
+from wiremark.models.runtime.predictions import Predictions, summarise
+from wiremark.models.runtime.providers import CPU, runtime
+from wiremark.models.tokenizer import load_tokenizer
+from wiremark.stats.arrays import Ints
+
+# A long text is scored in windows, so that time grows in line with its length.
+_WINDOW = 2048
+
+
+class Model:
+    """Safe to use from several threads at once."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+    ) -> None:
+        self.manifest = manifest
+        placement = place(manifest)
+        self.network, self.passed_over = placement.network, placement.passed_over
+        self.name = manifest.model
+        self.context = manifest.architecture.context
+        self.tokenizer = load_tokenizer(manifest.model)
+        # Many models pad their logits with ids that stand for no token.
+        self.width = min(manifest.architecture.vocab_size, len(self.tokenizer.pieces))
+        self.batcher = Batcher(self.network)
+
+    @cached_property
+    def branching_batcher(self) -> Batcher:
+        """For replies that fork at every step. A GPU's cache would travel to and fro each time."""
+        if self.network.provider is CPU:
+            return self.batcher
+        return Batcher(Network(self.manifest, CPU))
+
+    def chat_ids(self, messages: Messages) -> Ints:
+        """The ids of a conversation, up to where the model's reply starts."""
+        return chat_ids(self.manifest, self.tokenizer, messages)
+
+    def logits(self, ids: Ints, start: int = 1) -> Logits:
+        """[len(ids) - start, width]: row i is what the model expected for `ids[start + i]`."""
+        parts = [logits.copy() for logits, _ in self._score(ids, start)]
+        return np.concatenate([np.empty((0, self.width), np.float32), *parts])
+
+    def predict(
+        self, ids: Ints, start: int = 1, temperature: float = 1.0, top: int = 8
+    ) -> Predictions:
+        """What the model expected for each of `ids[start:]`."""
+        nothing = np.empty(0), np.empty(0), np.empty((0, top), np.int64), np.empty((0, top))
+        parts = [summarise(*scored, temperature, top) for scored in self._score(ids, start)]
+        return Predictions(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    def _score(self, ids: Ints, start: int) -> Iterator[tuple[Logits, Ints]]:
+        """Chunks of logits, each with the tokens that came in those places."""
+        if start < 1:
+            raise InputError("The first token has nothing before it. Start from 1 or later.")
+        ids, window = np.asarray(ids, np.int64), min(_WINDOW, self.context)
+        tokens: list[int] = ids.tolist()
+        cache = Cache(self.network, length=min(len(ids), window))
+        # Each window opens with the prompt and then the latest text, as far as they fit.
+        opening = min(start - 1, window // 2)
+        place = start - 1
+        while place < len(ids) - 1:
+            lead = tokens[:opening] + tokens[max(opening, place - window // 16) : place]
+            if unread := lead[cache.recall(lead, 0) :]:
+                cache.read(unread)
+            end = min(len(ids) - 1, place + window - len(lead))
+            for first in range(place, end, CHUNK):
+                chunk = tokens[first : min(first + CHUNK, end)]
+                logits = cache.run([chunk], keep=len(chunk))
+                yield logits[0, :, : self.width], ids[first + 1 : first + 1 + len(chunk)]
+            place = end
+
+
+_loaded: dict[str, Model] = {}
+_loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+def load_model(model: str, on_progress: OnProgress = silently) -> Model:
+    """A hub model or a folder, first downloaded and exported if need be. It prints nothing."""
+    name = library.full_name(model)
+    # A fault in either of these is not the model's, and should show before a long download.
+    runtime()
+    setting()
+    with _loading[name]:
+        if (loaded := _loaded.get(name)) is None or loaded.manifest.stamp != library.stamp(name):
+            loaded = _loaded[name] = _opened(library.install(name, on_progress))
+        return loaded
+
+
+def _opened(manifest: Manifest) -> Model:
+    try:
+        model = Model(manifest)
+        # Damaged weights load without complaint, and show only in what the model computes.
+        if not np.isfinite(Cache(model.network).read([0])).all():
+            raise ArithmeticError("its answers are not numbers")
+    except UnavailableError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise UnavailableError(
+            f"{manifest.model} is installed but cannot be loaded, so its files may be damaged "
+            f"({cause}). Run `wiremark models remove {manifest.model}`, then "
+            f"`wiremark models add {manifest.model}`."
+        ) from error
+    return model
+
+
+def is_ready(model: str) -> bool:
+    """Whether the model can be loaded with no download or export."""
+    return library.manifest(model) is not None
+
+
+def describe_provider() -> str:
+    """Which processor runs models and why, as found with the smallest model that is ready."""
+    runtime()
+    ready = [found.model for found in library.installed() if is_ready(found.model)]
+    if not ready:
+        return "No model is ready yet. CUDA, WebGPU and the CPU will be tried, in that order."
+    model = load_model(min(ready, key=library.size))
+    asked = [] if setting() == "auto" else [f"{SETTING} asks for {setting()}."]
+    return " ".join([f"{model.network.provider.name} is in use.", *asked, *model.passed_over])
+
+
+def release_models() -> None:
+    """Free the models' memory. Work in progress keeps its model until it ends."""
+    _loaded.clear()
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # which keeps freed memory unless told otherwise
+        ctypes.CDLL(None).malloc_trim(0)

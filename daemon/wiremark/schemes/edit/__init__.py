@@ -1,0 +1,1 @@
+"""Schemes keyed by position and not by context, so that an edit spoils little."""

@@ -1,0 +1,1 @@
+"""Schemes that use a small trained network."""

@@ -1,0 +1,35 @@
+"""Liu and Bu's adaptive mark: a semantic green list that scales logits, where entropy is high."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from wiremark.marks.gate import Gated
+from wiremark.marks.rules import GreenList
+from wiremark.marks.scheme import draw
+from wiremark.schemes import SchemeConfig
+from wiremark.schemes.learned import shipped
+from wiremark.schemes.learned.meaning import MeaningScheme
+from wiremark.stats.arrays import Bools, Floats
+
+# Logits have no zero of their own, and scaling needs one. It is put at this probability.
+_FLOOR = 1e-8
+_TYPICAL_LOGIT = math.log(0.1 / _FLOOR)
+
+
+class Adaptive(SchemeConfig):
+    delta: float = Field(0.3, gt=0, le=1.5)
+    entropy: float = Field(1.2, ge=0, le=10)
+
+    def build(self, secret: bytes) -> Gated:
+        rule = ScaledGreenList(share=0.5, bias=self.delta * _TYPICAL_LOGIT)
+        return Gated(MeaningScheme(secret, shipped.network("meaning"), rule), self.entropy)
+
+
+class ScaledGreenList(GreenList):
+    """A green logit grows in proportion to itself: by `bias`, for a typical choice."""
+
+    def choose(self, values: Bools, probs: Floats, rng: np.random.Generator) -> int:
+        logits = np.maximum(np.log(probs / _FLOOR), 0)
+        return draw(probs * np.exp(values * self.bias * logits / _TYPICAL_LOGIT), rng)

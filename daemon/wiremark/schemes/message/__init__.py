@@ -1,0 +1,1 @@
+"""Schemes that carry a short message."""

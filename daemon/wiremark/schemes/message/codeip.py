@@ -1,0 +1,81 @@
+"""Guan's CodeIP: a green list that carries a message, and a second bias that guards the syntax."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from wiremark.marks.pieces import by_token
+from wiremark.marks.scheme import (
+    Choices,
+    DraftContext,
+    Outcome,
+    Sampler,
+    Scheme,
+    Tokens,
+    Vocabulary,
+)
+from wiremark.schemes import SchemeConfig
+from wiremark.schemes.learned import shipped
+from wiremark.schemes.message import lexing
+from wiremark.schemes.message.scheme import Colours, MessageScheme
+from wiremark.stats.arrays import Bools, Ints
+
+_PYTHON_BLOCK = re.compile(r"(?:python3?|py)\n(.*)", re.DOTALL | re.IGNORECASE)
+
+
+class CodeIp(SchemeConfig):
+    context: int = Field(3, ge=1, le=16)
+    beta: float = Field(5.0, gt=0, le=20)
+    kappa: float = Field(3.0, ge=0, le=20)
+
+    def build(self, secret: bytes) -> Scheme:
+        return TypeGuided(MessageScheme(secret, self.context, Colours(2, self.beta)), self.kappa)
+
+
+@dataclass(frozen=True)
+class TypeGuided(Scheme):
+    """In a block of Python, tokens of a lexical type that could come next gain `bias`."""
+
+    scheme: MessageScheme
+    bias: float
+
+    carries_message = True
+
+    def read(self, tokens: Tokens) -> Outcome:
+        return self.scheme.read(tokens)
+
+    def sampler(self, draft_context: DraftContext) -> Sampler:
+        marked = self.scheme.sampler(draft_context)
+
+        def sample(reply: Sequence[int], choices: Choices) -> int:
+            parts = draft_context.vocabulary.decode(reply).split("```")
+            if len(parts) % 2 == 0 and (block := _PYTHON_BLOCK.match(parts[-1])):
+                fits = could_follow(block[1], choices.ids, draft_context.vocabulary)
+                weights = np.where(fits, choices.probs * math.exp(self.bias), choices.probs)
+                choices = Choices(choices.ids, weights / weights.sum())
+            return marked(reply, choices)
+
+        return sample
+
+
+def could_follow(code: str, tokens: Ints, vocabulary: Vocabulary) -> Bools:
+    if lexing.ends_in_free_text(code):
+        return np.ones(len(tokens), np.bool_)
+    *_, before, last = lexing.kinds_in("\n;\n" + code)
+    (usual,) = shipped.arrays("lexical_types")
+    fits: Bools = usual[before, last][by_token(vocabulary, _first_kind)[tokens]]
+    if _begins_word(code[-1:].encode()):
+        fits |= by_token(vocabulary, _begins_word)[tokens] > 0
+    return fits
+
+
+def _first_kind(piece: bytes) -> int:
+    return [*lexing.kinds_in(piece.decode("latin-1")), lexing.OTHER][0]
+
+
+def _begins_word(piece: bytes) -> bool:
+    return piece[:1].isalnum() or piece.startswith(b"_")

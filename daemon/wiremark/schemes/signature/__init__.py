@@ -1,0 +1,1 @@
+"""Schemes that hide a digital signature in the text."""

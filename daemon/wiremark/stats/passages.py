@@ -1,0 +1,81 @@
+"""Finding marked passages in other text, and paying for the search.
+
+A text is modelled as switching at random between unmarked and marked stretches. Averaging the
+likelihood ratio over every way of switching gives a number whose mean on unrelated text is 1, so
+its reciprocal is a p-value that has already paid for every window, and for several together.
+"""
+
+import math
+
+import numpy as np
+
+from wiremark.stats.arrays import Bools, Floats, Ints
+from wiremark.stats.jit import compiled
+
+_STARTS_MARKED = 0.25
+_LEAVES = 1 / 150
+
+
+@compiled
+def _enters(length: int) -> float:
+    return 1 / max(length, 100)
+
+
+@compiled
+def log_mean_ratio(ratios: Floats) -> float:
+    """ln of the likelihood ratio, averaged over all sets of passages. `ratios` are in logs."""
+    enters = _enters(len(ratios))
+    plain, marked, log_scale = 1 - _STARTS_MARKED, _STARTS_MARKED, 0.0
+    for ratio in ratios:
+        marked *= math.exp(ratio)
+        flow = plain * enters - marked * _LEAVES
+        plain, marked = plain - flow, marked + flow
+        if plain + marked > 1e100:
+            plain, marked, log_scale = plain / 1e100, marked / 1e100, log_scale + math.log(1e100)
+    return log_scale + math.log(plain + marked)
+
+
+@compiled
+def _likeliest_marking(ratios: Floats) -> Bools:
+    """Viterbi's best path, true where it is in a marked stretch."""
+    enter, leave = math.log(_enters(len(ratios))), math.log(_LEAVES)
+    switched = np.zeros((len(ratios), 2), np.bool_)
+    plain, marked = math.log(1 - _STARTS_MARKED), math.log(_STARTS_MARKED)
+    for i in range(len(ratios)):
+        switched[i, 0], switched[i, 1] = marked + leave > plain, plain + enter > marked
+        plain, marked = max(plain, marked + leave), max(marked, plain + enter) + ratios[i]
+    path = np.zeros(len(ratios), np.bool_)
+    state = int(marked > plain)
+    for i in range(len(ratios) - 1, -1, -1):
+        path[i] = state
+        state ^= int(switched[i, state])
+    return path
+
+
+@compiled
+def best_run(ratios: Floats) -> tuple[int, int, float]:
+    """The first token, end token and sum of the stretch whose sum is greatest."""
+    best, start, total = (0, 0, 0.0), 0, 0.0
+    for i in range(len(ratios)):
+        total += ratios[i]
+        if total <= 0:
+            start, total = i + 1, 0.0
+        elif total > best[2]:
+            best = start, i + 1, total
+    return best
+
+
+def runs_of(chosen: Bools) -> Ints:
+    """[runs, 2]: the first and end index of each stretch of true values."""
+    return np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+
+
+def find_passages(ratios: Floats) -> list[tuple[int, int, float]]:
+    """The likeliest marked stretches: first token, end token, and ln p for each on its own.
+
+    By Ville's inequality, a run from any of n starts reaches a sum S with chance n * exp(-S).
+    """
+    return [
+        (start, end, min(math.log(len(ratios)) - float(ratios[start:end].sum()), 0.0))
+        for start, end in runs_of(_likeliest_marking(ratios)).tolist()
+    ]

@@ -1,0 +1,75 @@
+"""Turning levels into evidence."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wiremark.stats.arrays import Floats, Ints
+from wiremark.stats.law import CHANCES, Law
+from wiremark.stats.tails import log_upper_tail, z_score
+
+# The share of a marked text's tokens taken to be edited, so that no one token can sink a passage.
+_EDITED = 0.05
+_STEPS_PER_NAT = 16
+
+# What is believed of a token's probability when nothing is known: as in a chat model's prose.
+_ODDS = np.log(CHANCES / (1 - CHANCES))
+_BELL = np.exp(-0.5 * ((_ODDS - 0.5) / 3.2) ** 2)
+UNINFORMED: Floats = (_BELL / _BELL.sum())[None]
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """Log likelihood ratios for G groups of tokens and L levels, and their null laws.
+
+    Sums are taken over `steps`, the ratios rounded to whole numbers from 0, so that their tail
+    is a finite convolution. Groups may depend on the text and on a model, but never on the key.
+    """
+
+    ratios: Floats  # [G, L]; on unrelated text the mean of exp(ratio) is 1 at most
+    steps: Ints  # [G, L]
+    step_laws: Floats  # [G, highest step + 1]
+    estimated_step_laws: Floats  # the same under `Law.estimate`, for z-scores
+
+    @classmethod
+    def for_law(cls, law: Law, beliefs: Floats) -> "ScoreTable":
+        """The scores for G beliefs [G, len(CHANCES)] about the chosen token's probability."""
+        table = cls.comparing(law.marked_under(beliefs), law.null)
+        if law.estimate is None:
+            return table
+        return replace(table, estimated_step_laws=_laws_of(table.steps, law.estimate))
+
+    @classmethod
+    def comparing(cls, marked: Floats, null: Floats) -> "ScoreTable":
+        """The most powerful scores for telling each law `marked[g]` from `null` [L] or [G, L]."""
+        ratios = np.log((1 - _EDITED) * marked / np.maximum(null, 1e-300) + _EDITED)
+        steps = np.rint(ratios * _STEPS_PER_NAT).astype(np.int64)
+        steps -= steps.min(axis=1, keepdims=True)
+        # A common divisor only lengthens the convolution.
+        steps //= max(np.gcd.reduce(steps, axis=None), 1)
+        laws = _laws_of(steps, null)
+        return cls(ratios, steps, laws, laws)
+
+    def total(self, groups: Ints, levels: Ints) -> "Total":
+        counts = np.bincount(groups, minlength=len(self.steps))
+        return Total(self.step_laws, counts, int(self.steps[groups, levels].sum()))
+
+    def z(self, total: "Total") -> float:
+        return z_score(self.estimated_step_laws, total.counts, total.steps)
+
+
+def _laws_of(steps: Ints, null: Floats) -> Floats:
+    rows, size = zip(steps, np.broadcast_to(null, steps.shape), strict=True), steps.max() + 1
+    return np.array([np.bincount(row, law, size) for row, law in rows], np.float64)
+
+
+@dataclass(frozen=True)
+class Total:
+    """The sum of some tokens' scores, with what it takes to judge it."""
+
+    laws: Floats
+    counts: Ints
+    steps: int
+
+    def log_p(self) -> float:
+        return log_upper_tail(self.laws, self.counts, self.steps)

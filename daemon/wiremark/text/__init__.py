@@ -1,0 +1,1 @@
+"""Text as it arrives, cleaned and compared. Nothing here knows about keys."""
