@@ -118,6 +118,8 @@ class TokenValues:
     # The writer marked only where its entropy reached this many nats. The assistant follows suit.
     gate: float = 0.0
     race: Race | None = None
+    # Under a key with a sub-key that is never shared: the share of tokens that this sub-key marks.
+    held_back: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The assistant that is used when none is named. No check waits for its download.
 
-The download runs in a process of its own, which outlives a command that has printed its verdict.
-One file in the cache records it: its date is that of the latest try, and its text is the cause of
-the latest failure.
+A `Detector` downloads it on a thread. A command ends as soon as it has printed its verdict, so it
+starts a process instead. One file in the cache tracks the download: its date is that of the latest
+try, and its text is the cause of the latest failure.
 """
 
 import subprocess
@@ -23,13 +23,23 @@ RETRY_SECONDS = 300
 
 
 def default_assistant() -> str | None:
-    """Its id if it is here. If not, it is sent for, unless that was tried just now."""
+    """Its id if it is installed. If not, its download is started on a thread."""
     if library.manifest(DEFAULT_ASSISTANT):
         return DEFAULT_ASSISTANT
-    with suppress(OSError):  # a full disk must not stop a check by keys alone
-        if not _attempt().exists() or abs(time.time() - _attempt().stat().st_mtime) > RETRY_SECONDS:
-            _send_for()
+    if _claim_attempt():
+        threading.Thread(target=_download, daemon=True).start()
     return None
+
+
+def download_in_background() -> None:
+    """If it is not installed, download it in a detached process that outlives this one."""
+    if not library.manifest(DEFAULT_ASSISTANT) and _claim_attempt():
+        quiet = subprocess.DEVNULL
+        command = [sys.executable, "-P", "-m", __name__]
+        child = subprocess.Popen(
+            command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+        threading.Thread(target=child.wait, daemon=True).start()
 
 
 def download_failure() -> str | None:
@@ -45,16 +55,13 @@ def download_failure() -> str | None:
     return None
 
 
-def _send_for() -> None:
-    _attempt().touch()
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    threading.Thread(target=child.wait, daemon=True).start()
+def _claim_attempt() -> bool:
+    """Whether a download is due, since none was tried lately. If so, note that one starts now."""
+    with suppress(OSError):  # a full disk must not stop a check by keys alone
+        if not _attempt().exists() or abs(time.time() - _attempt().stat().st_mtime) > RETRY_SECONDS:
+            _attempt().touch()
+            return True
+    return False
 
 
 def _download() -> None:
@@ -62,7 +69,7 @@ def _download() -> None:
     with suppress(Timeout), FileLock(_attempt().with_suffix(".lock"), blocking=False):
         try:
             library.install(DEFAULT_ASSISTANT)
-        except Exception as error:  # nobody sees this process's output, so every cause is saved
+        except Exception as error:  # nobody waits for this, so every cause is saved
             cause = str(error) if isinstance(error, WiremarkError) else f"It failed: {error}."
             home.write_atomically(_attempt(), cause.encode(errors="replace"))
         else:
