@@ -12,11 +12,11 @@ from tests.disguises import DISGUISES
 from tests.engines.recorded import ROWS, key_of
 from tests.support import MODEL, STORY, drafted, human_prose, seeded_key
 from wiremark import Detector, Drafter, InputError, Key
+from wiremark.corpus.screen import plainly_unmarked
 from wiremark.detect import check
 from wiremark.detect.assistant import default_assistant
 from wiremark.detect.assistant import tasks as assisted
 from wiremark.detect.report import wording
-from wiremark.detect.screen import plainly_unmarked
 from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 from wiremark.draft.drafter import Request

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tests.schemes.made_up import written
 from tests.support import drafted, human_prose, seeded_key, translations
 from wiremark import Detector
+from wiremark.corpus.screen import plainly_unmarked
 from wiremark.detect import check
-from wiremark.detect.screen import plainly_unmarked
 from wiremark.detect.sections import SECTION_BYTES, section_ranges
 
 KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)

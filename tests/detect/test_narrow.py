@@ -6,8 +6,8 @@ import pytest
 from tests.other_scripts import PROMPTS, draft_in, key_bias
 from tests.support import human_prose, seeded_key, translated_texts
 from wiremark import Detector
+from wiremark.corpus.screen import plainly_unmarked
 from wiremark.detect import narrow
-from wiremark.detect.screen import plainly_unmarked
 from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 from wiremark.text.cleaning import clean
