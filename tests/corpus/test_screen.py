@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import drafted, human_prose, seeded_key
 from wiremark import Detector
-from wiremark.detect.screen import plainly_unmarked
+from wiremark.corpus.screen import plainly_unmarked
 
 
 @pytest.mark.parametrize("scheme", ["gumbel", "kgw"])
