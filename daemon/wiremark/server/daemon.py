@@ -18,16 +18,19 @@ from wiremark.errors import UnavailableError
 from wiremark.server import guards, routes, upkeep
 from wiremark.server.access import ACCESS, Access
 from wiremark.server.bodies import MAX_BODY_BYTES
+from wiremark.server.pools import POOLS, Pools
 from wiremark.server.routes.check import LARGE_FILE_TURN, LONG_CHECK_TURN
 
 
 def make_app(ours: Address) -> web.Application:
     app = web.Application(middlewares=[guards.guard], client_max_size=MAX_BODY_BYTES)
-    app[ACCESS] = Access(ours)
+    app[ACCESS], app[POOLS] = Access(ours), Pools()
     app[LONG_CHECK_TURN], app[LARGE_FILE_TURN] = asyncio.Lock(), asyncio.Lock()
     app.on_response_prepare.append(guards.add_headers)
     for module in routes.modules():
         app.add_routes(module.routes)
+        if hasattr(module, "add_state"):
+            module.add_state(app)
     return app
 
 
