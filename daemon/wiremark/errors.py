@@ -2,13 +2,15 @@
 
 WiremarkError
 ├── InputError         change what was passed in
-└── UnavailableError   the input is fine; mend the machine, or try later
+└── UnavailableError   the input is fine; fix the machine, or try later
 """
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+
+MAX_CHARACTERS = 5_000_000  # the longest text that is read or checked
 
 
 class WiremarkError(Exception):
@@ -31,3 +33,21 @@ def invalid_fields(subject: str, error: "ValidationError") -> InputError:
         reason = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
         faults.append(f"{field}: {reason}" if field else reason)
     return InputError(f"{subject} cannot be used. {'; '.join(faults[:5])}.")
+
+
+def require_length(characters: int, subject: str = "text") -> None:
+    if characters > MAX_CHARACTERS:
+        raise InputError(
+            f"The {subject} is over {MAX_CHARACTERS:,} characters. Split it into parts."
+        )
+
+
+def require_whole_characters(text: str, subject: str = "text") -> None:
+    """Refuse a lone surrogate, which JSON and Python allow but UTF-8 and tokenizers do not."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The {subject} holds half of a character (a lone surrogate) at position "
+            f"{error.start}. Copy it again, whole."
+        ) from None
