@@ -2,6 +2,7 @@
 
 import gettext
 import hashlib
+import os
 import re
 import subprocess
 import sys
@@ -9,10 +10,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
+from tests.tools import require
 from wiremark import Key
+from wiremark.keys import store
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = "Write a long story about a lighthouse keeper."
@@ -26,6 +30,13 @@ def seeded_key(scheme, number, **settings):
         return Key.from_engine(name, "vllm", {"key": int.from_bytes(secret[:8])}, MODEL)
     key = Key.new(name, scheme, **settings)
     return replace(key, secret=secret[: len(key.secret)])
+
+
+def seed_home(home, number=0):
+    """Store a seeded "mine", so that a command or daemon in that home makes no random key."""
+    with patch.dict(os.environ, WIREMARK_HOME=str(home)):
+        store.add(replace(seeded_key("gumbel", number), name="mine"))
+        return store.own_key()
 
 
 @cache
@@ -64,6 +75,7 @@ def run_cli(*arguments, stdin=None, **options):
 @cache
 def translations(language):
     """What people wrote in another language: the sentences of the system's gettext catalogues."""
+    require("translations")
     sentences = {}
     for path in sorted(Path("/usr/share/locale", language).rglob("*.mo")):
         with path.open("rb") as file, suppress(UnicodeDecodeError, IndexError):

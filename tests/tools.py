@@ -1,0 +1,66 @@
+"""What some tests need beyond Python. `scripts/test` reads this too, so it imports no package."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+from unittest import SkipTest
+
+# CI sets this variable, which makes a missing tool a failure.
+EVERYTHING = "WIREMARK_TEST_EVERYTHING"
+CONDA_PREFIX = Path(__file__).resolve().parents[1] / ".venv-tools"
+
+
+class Tool(NamedTuple):
+    """Each field is a list of words, except `files`, which holds glob patterns."""
+
+    programs: str = ""
+    files: tuple = ()
+    debian: str = ""
+    conda_forge: str = ""
+
+    def is_here(self):
+        found = (any(path.parents[-1].glob(str(Path(*path.parts[1:])))) for path in self.files)
+        return all(map(shutil.which, self.programs.split())) and all(found)
+
+
+SHARE = Path("/usr/share")
+TOOLS = {
+    "a screen": Tool("Xvfb xdotool", debian="xvfb xdotool"),
+    "Chromium": Tool("chromium", debian="chromium fonts-dejavu-core fonts-noto-color-emoji"),
+    # Debian has no geckodriver.
+    "Firefox": Tool("firefox-esr geckodriver", debian="firefox-esr", conda_forge="geckodriver"),
+    "a keyring": Tool("gnome-keyring-daemon dbus-run-session", debian="gnome-keyring dbus"),
+    "LibreOffice": Tool(
+        "soffice lowriter loimpress",
+        files=(SHARE / "hyphen/hyph_en_US.dic",),
+        debian="libreoffice-writer libreoffice-impress hyphen-en-us",
+    ),
+    # Debian supplies the Vulkan loader. Its own software adapter is too old for WebGPU.
+    "Vulkan": Tool(
+        "vulkaninfo",
+        files=(CONDA_PREFIX / "share/vulkan/icd.d/lvp_icd*.json",),
+        debian="vulkan-tools",
+        conda_forge="mesa-lavapipe",
+    ),
+    # The tests of false positives take their human writing from these two.
+    "Perl's manual": Tool(files=(SHARE / "perl/*/pod/perlfunc.pod",), debian="perl-doc"),
+    "translations": Tool(
+        files=tuple(SHARE / "locale" / language / "*/*.mo" for language in ("ja", "ko", "ru"))
+    ),
+    "strace": Tool("strace", debian="strace"),
+    "git": Tool("git", debian="git"),
+    "bash": Tool("bash"),
+    "curl": Tool("curl", debian="curl"),
+}
+
+
+def missing(names=TOOLS):
+    return [name for name in names if not TOOLS[name].is_here()]
+
+
+def require(*names):
+    """Leave the calling test out where this computer lacks one of these tools. In CI, fail it."""
+    if absent := missing(names):
+        error = LookupError if os.environ.get(EVERYTHING) else SkipTest
+        raise error(f"This needs {' and '.join(absent)}. See docs/development.md.")
