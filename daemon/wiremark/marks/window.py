@@ -117,6 +117,7 @@ class WindowScheme(Scheme):
     deduplicate_contexts: bool = False
     self_hashed: bool = False
     effective_width: int | None = None
+    held_back: float = 0.0
 
     def read(self, tokens: Tokens) -> TokenValues:
         width = self.source.width
@@ -139,6 +140,7 @@ class WindowScheme(Scheme):
             effective_width=width if self.effective_width is None else self.effective_width,
             spoiled_by_edit=width + 1,
             race=self._race(seeds),
+            held_back=self.held_back,
         )
 
     def _race(self, seeds: Words) -> Race | None:

@@ -27,4 +27,5 @@ class DualGumbel(SchemeConfig):
         if len(secret) == KEY_BYTES:
             return WindowScheme(shared, Gumbel(), deduplicate_contexts=True)
         both = Pair(shared, KeyedUniforms(secret[KEY_BYTES:], self.context))
-        return WindowScheme(both, EitherKey(Gumbel(), self.held_back), deduplicate_contexts=True)
+        rule = EitherKey(Gumbel(), self.held_back)
+        return WindowScheme(both, rule, deduplicate_contexts=True, held_back=self.held_back)
