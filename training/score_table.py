@@ -20,7 +20,7 @@ from wiremark.marks.scheme import Choices, draw
 from wiremark.models.runtime.model import load_model
 from wiremark.models.runtime.predictions import Predictions
 from wiremark.stats.arrays import Floats, Ints
-from wiremark.stats.law import CHANCES
+from wiremark.stats.law import TOKEN_PROBS
 from wiremark.stats.rivals import RIVAL_NULL, rival_levels
 from wiremark.stats.scores import UNINFORMED
 
@@ -75,12 +75,14 @@ def read_samples(samples: list[Sample]) -> Iterator[tuple[Sample, int, Predictio
 
 def fit(readings: Iterator[tuple[Sample, int, Predictions]]) -> dict[str, Floats]:
     rng = np.random.default_rng(0)
-    beliefs = np.zeros((2 * BINS, len(CHANCES)))
+    beliefs = np.zeros((2 * BINS, len(TOKEN_PROBS)))
     races = np.zeros((2 * BINS, len(Gumbel().law.null), len(RIVAL_NULL)))
     for sample, knowledge, seen in readings:
         ids, groups = np.array(sample.ids), groups_of(seen.log_probs, knowledge)
         chosen, rivals = sample.true_probs(ids[:, None])[:, 0], sample.true_probs(seen.top_ids)
-        np.add.at(beliefs, (groups, np.searchsorted((CHANCES[1:] + CHANCES[:-1]) / 2, chosen)), 1)
+        np.add.at(
+            beliefs, (groups, np.searchsorted((TOKEN_PROBS[1:] + TOKEN_PROBS[:-1]) / 2, chosen)), 1
+        )
         weights = rival_weights(seen.top_ids, seen.top_log_probs, ids)
         for _ in range(DRAWS):
             # The winner's time is Exp(1), and each loser's is that plus a fresh wait.

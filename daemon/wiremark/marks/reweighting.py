@@ -8,7 +8,7 @@ import numpy as np
 from wiremark.marks.keyed import KeyedUniforms
 from wiremark.marks.scheme import draw
 from wiremark.stats.arrays import Floats, Ints, Words
-from wiremark.stats.law import CHANCES, Law
+from wiremark.stats.law import TOKEN_PROBS, Law
 
 BINS = 16
 _EDGES = np.linspace(0, 1, BINS + 1)
@@ -83,15 +83,15 @@ class OrderAndPoint:
 
 
 def _stretches() -> tuple[Floats, Floats, Floats]:
-    """Where a token's stretch may start and end [CHANCES, slices], and how likely [BINS, slices].
+    """Where a token's stretch may start and end [TOKEN_PROBS, slices], and how likely [BINS, slices].
 
     The share of its rivals' probability that lies before it is beta-binomial about its uniform.
     """
     middles, steps = _EDGES[1:, None] - 0.5 / BINS, np.arange(_SLICES)
     before = np.cumprod(np.insert((_RIVALS * middles + steps) / (steps + 1), 0, 1, 1), axis=1)
     weights = before * before[::-1, ::-1]
-    starts = np.outer(1 - CHANCES, np.linspace(0, 1, _SLICES + 1))
-    return starts, starts + CHANCES[:, None], weights / weights.sum(axis=1, keepdims=True)
+    starts = np.outer(1 - TOKEN_PROBS, np.linspace(0, 1, _SLICES + 1))
+    return starts, starts + TOKEN_PROBS[:, None], weights / weights.sum(axis=1, keepdims=True)
 
 
 def _law_from(marked: Floats) -> Law:
@@ -109,4 +109,4 @@ def _dip_law(rule: Dip) -> Law:
 def _inverse_law() -> Law:
     starts, ends, weights = _stretches()
     overlaps = np.diff(np.clip(_EDGES, starts[:, :, None], ends[:, :, None]))
-    return _law_from((weights @ overlaps).reshape(len(CHANCES), -1))
+    return _law_from((weights @ overlaps).reshape(len(TOKEN_PROBS), -1))

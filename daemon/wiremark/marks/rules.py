@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wiremark.marks.scheme import draw
 from wiremark.stats.arrays import Bools, Floats, Ints, Words
-from wiremark.stats.law import CHANCES, Law
+from wiremark.stats.law import TOKEN_PROBS, Law
 
 
 class SamplingRule(Protocol):
@@ -52,7 +52,7 @@ class Gumbel:
 
 @cache
 def _gumbel_law() -> Law:
-    return Law(np.diff(UNIFORM_EDGES), np.diff(UNIFORM_EDGES ** (1 / CHANCES[:, None])))
+    return Law(np.diff(UNIFORM_EDGES), np.diff(UNIFORM_EDGES ** (1 / TOKEN_PROBS[:, None])))
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class GreenList:
 def _green_law(share: float, bias: float) -> Law:
     null = np.array([1 - share, share])
     boosts = np.exp([0.0, bias])
-    own = CHANCES[:, None] * boosts
-    chosen = null * own / (own + (1 - CHANCES[:, None]) * (null @ boosts))
+    own = TOKEN_PROBS[:, None] * boosts
+    chosen = null * own / (own + (1 - TOKEN_PROBS[:, None]) * (null @ boosts))
     return Law(null, chosen / chosen.sum(axis=1, keepdims=True))
 
 
@@ -120,7 +120,7 @@ def _layer_weights(depth: int) -> Ints:
 @cache
 def _tournament_law(depth: int, rate: float) -> Law:
     # A chosen token's bit is one more often by a quarter of its rivals' probability.
-    lifts = np.outer(np.append(0.0, 1 - CHANCES), _layer_strengths(depth)) * rate * (1 - rate)
+    lifts = np.outer(np.append(0.0, 1 - TOKEN_PROBS), _layer_strengths(depth)) * rate * (1 - rate)
     weights = _layer_weights(depth)
     sums = np.zeros((len(lifts), weights.sum() + 1))
     sums[:, 0] = 1

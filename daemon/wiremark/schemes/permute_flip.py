@@ -10,7 +10,7 @@ from wiremark.marks.rules import UNIFORM_EDGES, Gumbel
 from wiremark.marks.window import WindowScheme
 from wiremark.schemes import SchemeConfig
 from wiremark.stats.arrays import Floats
-from wiremark.stats.law import CHANCES, Law
+from wiremark.stats.law import TOKEN_PROBS, Law
 
 _RIVALS = 3
 
@@ -38,6 +38,6 @@ class ExponentialNoise(Gumbel):
 @cache
 def _law() -> Law:
     # A token beats a rival `odds` times as likely with chance 1 - (1 - u) * odds.
-    odds = (1 - CHANCES[:, None]) / _RIVALS / CHANCES[:, None]
+    odds = (1 - TOKEN_PROBS[:, None]) / _RIVALS / TOKEN_PROBS[:, None]
     wins = np.diff(np.maximum(1 - (1 - UNIFORM_EDGES) * odds, 0) ** (_RIVALS + 1))
     return Law(Gumbel().law.null, wins / wins.sum(axis=1, keepdims=True))

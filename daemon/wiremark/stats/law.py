@@ -7,7 +7,7 @@ import numpy as np
 from wiremark.stats.arrays import Floats
 
 # The probabilities that the writer may have given the token it chose, evenly spaced in log odds.
-CHANCES: Floats = 1 / (1 + np.exp(-np.linspace(-9.0, 6.0, 31)))
+TOKEN_PROBS: Floats = 1 / (1 + np.exp(-np.linspace(-9.0, 6.0, 31)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +20,10 @@ class Law:
     """
 
     null: Floats  # [L]
-    marked: Floats  # [len(CHANCES), L]: the same, given the chosen token's probability
+    marked: Floats  # [len(TOKEN_PROBS), L]: the same, given the chosen token's probability
     # [L]: where `null` errs on purpose, the best estimate of the truth. Only z-scores use it.
     estimate: Floats | None = None
 
     def marked_under(self, beliefs: Floats) -> Floats:
-        """[G, L], for G beliefs [G, len(CHANCES)] about the chosen token's probability."""
+        """[G, L], for G beliefs [G, len(TOKEN_PROBS)] about the chosen token's probability."""
         return beliefs @ self.marked

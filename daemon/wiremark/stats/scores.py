@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wiremark.stats.arrays import Floats, Ints
-from wiremark.stats.law import CHANCES, Law
+from wiremark.stats.law import TOKEN_PROBS, Law
 from wiremark.stats.tails import log_upper_tail, z_score
 
 # The share of a marked text's tokens taken to be edited, so that no one token can sink a passage.
@@ -13,7 +13,7 @@ _EDITED = 0.05
 _STEPS_PER_NAT = 16
 
 # What is believed of a token's probability when nothing is known: as in a chat model's prose.
-_ODDS = np.log(CHANCES / (1 - CHANCES))
+_ODDS = np.log(TOKEN_PROBS / (1 - TOKEN_PROBS))
 _BELL = np.exp(-0.5 * ((_ODDS - 0.5) / 3.2) ** 2)
 UNINFORMED: Floats = (_BELL / _BELL.sum())[None]
 
@@ -33,7 +33,7 @@ class ScoreTable:
 
     @classmethod
     def for_law(cls, law: Law, beliefs: Floats) -> "ScoreTable":
-        """The scores for G beliefs [G, len(CHANCES)] about the chosen token's probability."""
+        """The scores for G beliefs [G, len(TOKEN_PROBS)] about the chosen token's probability."""
         table = cls.comparing(law.marked_under(beliefs), law.null)
         if law.estimate is None:
             return table

@@ -113,7 +113,7 @@ def _bounded(ideal: Law, lifts: Floats, estimate: Floats, error: float, allowanc
 
 
 def _lifts(law: Law) -> Floats:
-    """[len(CHANCES), L]: how much likelier each level is with the mark than without."""
+    """[len(TOKEN_PROBS), L]: how much likelier each level is with the mark than without."""
     lifts: Floats = law.marked / np.maximum(law.null, 1e-300)
     return lifts
 
