@@ -38,16 +38,16 @@ class RaceScores:
 
     @classmethod
     def learned(
-        cls, own: Law, beliefs: Floats, rival_laws: Floats, second_share: float
+        cls, own: Law, beliefs: Floats, rival_laws: Floats, second_key_rate: float
     ) -> "RaceScores":
         """`rival_laws` [G, own levels, rival levels] is their law, given a group and level."""
         marked = own.marked_under(beliefs)[:, :, None] * rival_laws
         null = np.broadcast_to(np.outer(own.null, RIVAL_NULL), marked.shape)
         pools = np.searchsorted(_POOL_EDGES, np.log(marked / null + 1e-9))
         marked, null = _pooled(marked, pools), _pooled(null, pools)
-        if second_share:
+        if second_key_rate:
             first = marked[:, :, None] * null[:, None, :]
-            marked = (1 - second_share) * first + second_share * first.transpose(0, 2, 1)
+            marked = (1 - second_key_rate) * first + second_key_rate * first.transpose(0, 2, 1)
             null = null[:, :, None] * null[:, None, :]
         flat = len(beliefs), -1
         return cls(ScoreTable.comparing(marked.reshape(flat), null.reshape(flat)), pools)

@@ -90,9 +90,9 @@ def gamma_tail(count: float, total: float | Floats) -> float:
     return float(gammaincc(count, total)) if count else 1.0
 
 
-def mixed_gamma_test(pairs: Floats, second_share: float) -> tuple[float, float]:
+def mixed_gamma_test(pairs: Floats, second_key_rate: float) -> tuple[float, float]:
     """The weighted sum for two keys, and the tail of a gamma law with its mean and variance."""
-    weights = np.array([1 - second_share, second_share])
+    weights = np.array([1 - second_key_rate, second_key_rate])
     total, variance = float(nats(pairs) @ weights), float(weights @ weights)
     return total, gamma_tail(len(pairs) / variance, total / variance)
 
