@@ -50,11 +50,11 @@ class ScoreTable:
         laws = _laws_of(steps, null)
         return cls(ratios, steps, laws, laws)
 
-    def total(self, groups: Ints, levels: Ints) -> "Total":
+    def total(self, groups: Ints, levels: Ints) -> "ScoreSum":
         counts = np.bincount(groups, minlength=len(self.steps))
-        return Total(self.step_laws, counts, int(self.steps[groups, levels].sum()))
+        return ScoreSum(self.step_laws, counts, int(self.steps[groups, levels].sum()))
 
-    def z(self, total: "Total") -> float:
+    def z(self, total: "ScoreSum") -> float:
         return z_score(self.estimated_step_laws, total.counts, total.steps)
 
 
@@ -64,7 +64,7 @@ def _laws_of(steps: Ints, null: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Total:
+class ScoreSum:
     """The sum of some tokens' scores, with what it takes to judge it."""
 
     laws: Floats
