@@ -41,7 +41,7 @@ def published_p(key, text):
     tokens = Tokens(text, TOKENIZER.encode(text), TOKENIZER)
     if key.engine:
         return key.mark.native_score(tokens)["p_value"]
-    source, counted = key.mark.source, key.mark.read(tokens).counted[key.mark.source.width :]
+    source, counted = key.mark.prf, key.mark.read(tokens).counted[key.mark.prf.width :]
     scored = tokens.ids[source.width :]
     values = source.values(source.seeds(contexts_of(tokens.ids, source.width), scored), scored)
     values, count = values[counted], counted.sum()

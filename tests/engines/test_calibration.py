@@ -66,7 +66,7 @@ def test_the_measured_law_bounds_the_tail_and_the_passage_search(name):
     """On fresh random text, high scores must be no commoner than the law says."""
     mark, ids = poor_key(name).mark, np.random.default_rng(1).integers(49152, size=200_000)
     table = uninformed_table(mark.read(tokens_of(ids[:100])).law)
-    levels = mark.read(tokens_of(ids)).levels[mark.source.width :]
+    levels = mark.read(tokens_of(ids)).levels[mark.prf.width :]
     seen = np.bincount(table.steps[0, levels], minlength=table.step_laws.shape[1])[::-1].cumsum()
     allowed = table.step_laws[0, ::-1].cumsum() * len(levels)
     assert np.all(seen <= allowed + 3 * np.sqrt(allowed))

@@ -122,7 +122,7 @@ def renamed(part):
 def test_an_identity_outlasts_the_names_of_classes_and_the_order_of_fields():
     for each in ROWS:
         mark = key_of(each).mark
-        assert replace(mark, source=renamed(mark.source)).identity == mark.identity, each["id"]
+        assert replace(mark, source=renamed(mark.prf)).identity == mark.identity, each["id"]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_replies_generated_on_the_card_get_the_same_values(reply):
     key = Key.from_engine(
         "card", "transformers", reply["config"], MODEL, reply["vocab_size"], rng_device="cuda"
     )
-    values = Scored(key.mark.source, np.array(reply["token_ids"])).values()
+    values = Scored(key.mark.prf, np.array(reply["token_ids"])).values()
     assert values.tolist() == reply["values"]
 
 

@@ -83,7 +83,7 @@ def test_transformers_takes_an_exported_key_and_gives_the_same_values(scheme):
     key = Key.from_engine("school", "transformers", fresh_fields("transformers", scheme), GPT2)
     config = theirs(json.loads(key.engine_config.to_json()))
     processor, ids = config.construct_processor(50257, "cpu"), torch.randint(50257, (60,))
-    ours = Scored(key.mark.source, ids.numpy()).values().tolist()
+    ours = Scored(key.mark.prf, ids.numpy()).values().tolist()
     if scheme == "synthid":
         bits = processor.compute_g_values(ids[None])[0]
         assert ours == (bits << torch.arange(30)).sum(dim=1).tolist()

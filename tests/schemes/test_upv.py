@@ -26,7 +26,7 @@ def test_the_public_network_sees_the_mark_but_only_the_secret_one_finds_it(key):
 def test_half_of_all_tokens_are_green_and_the_public_network_guesses_most(key):
     seeds = np.random.default_rng(0).integers(0, 2**63, 100_000, np.uint64)
     tokens = np.zeros(len(seeds), np.int64)
-    secret, public = (k.mark.source.values(seeds, tokens) for k in (key, key.public()))
+    secret, public = (k.mark.prf.values(seeds, tokens) for k in (key, key.public()))
     assert secret.mean() == pytest.approx(0.5, abs=0.01)
     assert 0.45 < public.mean() < 0.51
     assert 0.7 < np.mean(secret == public) < 0.95
