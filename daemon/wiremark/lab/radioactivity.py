@@ -39,7 +39,7 @@ def probe_predictions(key: Key, marked: Sequence[str], predict: Callable[[Ints],
     `predict(ids)[i]` is its likeliest token after `ids[: i + 1]`, in the key's vocabulary.
     """
     scheme = _window_scheme(key)
-    width = scheme.source.width
+    width = scheme.prf.width
     texts = _encoded(key, marked)
     contexts, _ = _windows(scheme, texts)
     guesses = [np.asarray(predict(ids), np.int64) for ids in texts]
@@ -54,7 +54,7 @@ def _window_scheme(key: Key) -> WindowScheme:
     scheme = key.mark
     # The test needs each distinct context to bring fresh values. Unigram has no context, and
     # engines let different contexts share a seed.
-    if not isinstance(scheme, WindowScheme) or key.engine or not scheme.source.width:
+    if not isinstance(scheme, WindowScheme) or key.engine or not scheme.prf.width:
         raise InputError(
             f"The key “{key.name}” cannot show what a model was trained on. Use a gumbel, kgw or "
             "synthid key made by wiremark."
@@ -70,7 +70,7 @@ def _encoded(key: Key, texts: Sequence[str]) -> list[Ints]:
 
 def _windows(scheme: WindowScheme, texts: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Every context [n, width] in the texts, and the token [n] after each."""
-    width = scheme.source.width
+    width = scheme.prf.width
     contexts = np.concatenate([contexts_of(ids, width) for ids in texts])
     return contexts, np.concatenate([ids[width:] for ids in texts])
 
@@ -82,7 +82,7 @@ def _names(contexts: Ints) -> Words:
 def _weigh(scheme: WindowScheme, contexts: Ints, tokens: Ints, counted: Bools) -> Finding:
     """A mean of likelihood ratios, which stays valid though marked text chose the contexts."""
     contexts, tokens, law = contexts[counted], tokens[counted], scheme.rule.law
-    levels = scheme.rule.levels(scheme.source.values(scheme.source.seeds(contexts, tokens), tokens))
+    levels = scheme.rule.levels(scheme.prf.values(scheme.prf.seeds(contexts, tokens), tokens))
     ratios = law.marked_under(UNINFORMED)[0] / np.maximum(law.null, 1e-300)
     bets = np.log1p(np.outer(_LEARNED_SHARES, ratios - 1)) @ np.bincount(levels, None, len(ratios))
     return Finding.of(float(logsumexp(bets, b=1 / len(bets))), len(tokens))
