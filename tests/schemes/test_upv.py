@@ -34,6 +34,6 @@ def test_half_of_all_tokens_are_green_and_the_public_network_guesses_most(key):
 
 def test_the_public_network_is_enough_to_forge_with_as_its_file_warns(key):
     public = key.public().mark
-    forger = WindowScheme(public.source, replace(public.rule, bias=8.0))
+    forger = WindowScheme(public.prf, replace(public.rule, bias=8.0))
     sampler = forger.sampler(DraftContext(np.random.default_rng(0), load_tokenizer(MODEL)))
     assert check(key, written(key, 500, sampler=sampler)).verdict == "found"
