@@ -112,7 +112,7 @@ def test_fingerprints_stay_as_they_are():
 
 
 def renamed(part):
-    """The same source, with each class in it under another name and its fields in reverse."""
+    """The same prf, with each class in it under another name and its fields in reverse."""
     if not is_dataclass(part):
         return part
     values = {each.name: renamed(getattr(part, each.name)) for each in reversed(fields(part))}
@@ -122,7 +122,7 @@ def renamed(part):
 def test_an_identity_outlasts_the_names_of_classes_and_the_order_of_fields():
     for each in ROWS:
         mark = key_of(each).mark
-        assert replace(mark, source=renamed(mark.prf)).identity == mark.identity, each["id"]
+        assert replace(mark, prf=renamed(mark.prf)).identity == mark.identity, each["id"]
 
 
 @pytest.mark.parametrize(

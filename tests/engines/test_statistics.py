@@ -115,8 +115,8 @@ def test_the_hashes_that_have_no_vectors_agree_with_their_plain_formulas(prf):
         "noncomm": reduce(lambda seed, token: seed * hashed(seed * token) % 2**32, window, key),
     }
     config = {"seeding_scheme": f"ff-{prf}_prf-5-False-{key}"}
-    source = Key.from_engine("school", "lm-watermarking", config, MODEL, rng_device="cuda").mark.prf
-    assert source.seeds(np.array([window]), np.array([0])) == [expected[prf] % (2**64 - 1)]
+    prf = Key.from_engine("school", "lm-watermarking", config, MODEL, rng_device="cuda").mark.prf
+    assert prf.seeds(np.array([window]), np.array([0])) == [expected[prf] % (2**64 - 1)]
 
 
 @pytest.mark.parametrize(

@@ -230,12 +230,12 @@ class Dip(Algorithm):
         return self.key in PUBLISHED
 
     def build(self, server: Server) -> Format:
-        source = Quantiles(Digested(self.key, self.prefix_length), server.generator())
+        prf = Quantiles(Digested(self.key, self.prefix_length), server.generator())
         # Whatever gamma is, the sampler moves probability to the permutation's second half.
         rule = Recast(GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / server.size)
         deduplicate_contexts = not self.ignore_history_generation
         return Format(
-            source, rule, deduplicate_contexts=deduplicate_contexts, native=self.native_score
+            prf, rule, deduplicate_contexts=deduplicate_contexts, native=self.native_score
         )
 
     def native_score(self, text: Scored) -> dict[str, float]:
@@ -257,8 +257,8 @@ class PermuteFlip(Algorithm, RollingConfig):
         seeding = Rolling(self.seed, self.salt_key, self.ngram)
         # Small values are the evidence. They come in steps of 2**-24, from 0.
         rule = Recast(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))
-        source = Uniforms(seeding, server.generator(), self.payload)
-        return Format(source, rule, native=self.native_score)
+        prf = Uniforms(seeding, server.generator(), self.payload)
+        return Format(prf, rule, native=self.native_score)
 
     def native_score(self, text: Scored) -> dict[str, float]:
         uniforms = text.values(self.ngram + 1)

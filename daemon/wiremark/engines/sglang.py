@@ -101,12 +101,12 @@ class SglangGumbel(Policy):
         return int(self.key, 16) in PUBLISHED
 
     def build(self, server: Server) -> Format:
-        source = MurmurUniforms((int(self.key, 16),), self.context_window)
+        prf = MurmurUniforms((int(self.key, 16),), self.context_window)
         if self.key_b:
-            keys = (*source.keys, int(self.key_b, 16))
-            source = MurmurUniforms(keys, source.width, int(self.mixing_probability * 2**32))
+            keys = (*prf.keys, int(self.key_b, 16))
+            prf = MurmurUniforms(keys, prf.width, int(self.mixing_probability * 2**32))
         return Format(
-            source, Gumbel(), deduplicate_contexts=True, drafts=True, native=self.native_score
+            prf, Gumbel(), deduplicate_contexts=True, drafts=True, native=self.native_score
         )
 
     def native_score(self, text: Scored) -> dict[str, float]:

@@ -51,7 +51,7 @@ class CoarseUniforms:
 class Colours(Below):
     @property
     def identity(self) -> tuple[object, ...]:
-        return "Below", self.source, self.share
+        return "Below", self.prf, self.share
 
 
 @dataclass(frozen=True)
@@ -123,11 +123,11 @@ class TextSeal(Config):
     def uniforms(self, key: int) -> Prf:
         return CoarseUniforms(key, self.ngram)
 
-    def _format(self, source: Prf, rule: SamplingRule, **options: Any) -> Format:
+    def _format(self, prf: Prf, rule: SamplingRule, **options: Any) -> Format:
         """TextSeal's hash is weak, and the two keys of a pair may be related or even equal."""
         options.setdefault("inputs", coarse_inputs)
         native = self.native_score
-        return Format(source, rule, native=native, measured=True, weak_hash=True, **options)
+        return Format(prf, rule, native=native, measured=True, weak_hash=True, **options)
 
     def build(self, server: Server) -> Format:
         if self.read_as == "gumbelmax":

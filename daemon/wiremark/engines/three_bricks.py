@@ -64,8 +64,8 @@ class ThreeBricks(RollingConfig):
     def build(self, server: Server) -> Format:
         seeding, generator = Rolling(self.seed, self.hash_key, self.ngram), server.generator()
         if self.method == "openai":
-            source = Uniforms(seeding, generator, self.payload)
-            return Format(source, Gumbel(), native=self.native_score)
+            prf = Uniforms(seeding, generator, self.payload)
+            return Format(prf, Gumbel(), native=self.native_score)
         return green_format(self, seeding, generator, self.gamma, self.delta, shift=self.payload)
 
     def native_score(self, text: Scored) -> dict[str, float]:

@@ -43,9 +43,9 @@ class FixedGreens:
 
 
 def unigram_format(config: Config, key: int, size: int, gamma: float, delta: float) -> Format:
-    source = FixedGreens(key, size, int(gamma * size))
-    rule = green_family(source.count, size, delta)
-    return Format(source, rule, drafts=True, native=config.native_score)
+    prf = FixedGreens(key, size, int(gamma * size))
+    rule = green_family(prf.count, size, delta)
+    return Format(prf, rule, drafts=True, native=config.native_score)
 
 
 class Unigram(Config):

@@ -103,10 +103,8 @@ class PhiloxGumbel(Config):
     def published(self) -> bool:
         return self.key in PUBLISHED
 
-    def _format(self, source: Prf, rule: SamplingRule) -> Format:
-        return Format(
-            source, rule, deduplicate_contexts=True, drafts=True, native=self.native_score
-        )
+    def _format(self, prf: Prf, rule: SamplingRule) -> Format:
+        return Format(prf, rule, deduplicate_contexts=True, drafts=True, native=self.native_score)
 
 
 class Vllm(PhiloxGumbel):

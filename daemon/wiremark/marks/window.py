@@ -34,7 +34,7 @@ class Prf(Protocol):
         """A seed for each context [n, width], oldest token first.
 
         Two rows must get equal seeds exactly when they get the same random values, since that is
-        how repeats are told. Only a self-hashing source looks at `tokens` [n].
+        how repeats are told. Only a self-hashing prf looks at `tokens` [n].
         """
 
     def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
@@ -43,20 +43,20 @@ class Prf(Protocol):
 
 @dataclass(frozen=True)
 class Below:
-    """Colours from a source of uniforms: green where under `share`."""
+    """Colours from a prf of uniforms: green where under `share`."""
 
-    source: Prf
+    prf: Prf
     share: float
 
     @property
     def width(self) -> int:
-        return self.source.width
+        return self.prf.width
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return self.source.seeds(contexts, tokens)
+        return self.prf.seeds(contexts, tokens)
 
     def values(self, seeds: Words, tokens: Ints) -> Bools:
-        return self.source.values(seeds, tokens) < self.share
+        return self.prf.values(seeds, tokens) < self.share
 
 
 @dataclass(frozen=True)
@@ -105,14 +105,14 @@ def contexts_of(ids: Ints, width: int) -> Ints:
 
 @dataclass(frozen=True)
 class WindowScheme(Scheme):
-    """A source of keyed values and a family that uses them.
+    """A prf of keyed values and a family that uses them.
 
     `deduplicate_contexts` leaves a token unmarked where its context has occurred before, which keeps an
     unbiased family unbiased over a whole reply. `self_hashed` says that seeds depend on the
     token too. `effective_width` is for sources whose seed is decided by fewer tokens than they look at.
     """
 
-    source: Prf
+    prf: Prf
     rule: SamplingRule
     deduplicate_contexts: bool = False
     self_hashed: bool = False
@@ -120,11 +120,11 @@ class WindowScheme(Scheme):
     held_back: float = 0.0
 
     def read(self, tokens: Tokens) -> TokenValues:
-        width = self.source.width
+        width = self.prf.width
         scored = tokens.ids[width:]
-        seeds = self.source.seeds(contexts_of(tokens.ids, width), scored)
+        seeds = self.prf.seeds(contexts_of(tokens.ids, width), scored)
         levels = np.zeros(len(tokens.ids), np.int64)
-        levels[width:] = self.rule.levels(self.source.values(seeds, scored))
+        levels[width:] = self.rule.levels(self.prf.values(seeds, scored))
         counted = np.zeros(len(tokens.ids), np.bool_)
         identities = self.identities(seeds, scored)
         if tokens.rows is None:
@@ -152,8 +152,8 @@ class WindowScheme(Scheme):
             return None
 
         def uniforms(positions: Ints, rivals: Ints) -> Floats:
-            repeated = seeds[positions - self.source.width].repeat(rivals.shape[1], axis=0)
-            values = self.source.values(repeated, rivals.ravel())
+            repeated = seeds[positions - self.prf.width].repeat(rivals.shape[1], axis=0)
+            values = self.prf.values(repeated, rivals.ravel())
             return values.reshape(*rivals.shape, 2 if either else 1)
 
         return Race(uniforms, either.share if either else 0.0)
@@ -167,13 +167,13 @@ class WindowScheme(Scheme):
         """The value that each candidate would have after `context`."""
         contexts = np.array([context], np.int64)
         if self.self_hashed:
-            seeds = self.source.seeds(contexts.repeat(len(candidates), axis=0), candidates)
+            seeds = self.prf.seeds(contexts.repeat(len(candidates), axis=0), candidates)
         else:
-            seeds = self.source.seeds(contexts, candidates[:1]).repeat(len(candidates), axis=0)
-        return self.source.values(seeds, candidates)
+            seeds = self.prf.seeds(contexts, candidates[:1]).repeat(len(candidates), axis=0)
+        return self.prf.values(seeds, candidates)
 
     def sampler(self, draft_context: DraftContext) -> Sampler:
-        width = self.source.width
+        width = self.prf.width
         used: set[tuple[int, ...]] = set()
 
         def sample(reply: Sequence[int], choices: Choices) -> int:

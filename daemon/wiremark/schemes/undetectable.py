@@ -52,7 +52,7 @@ class AfterSurprises(Scheme):
         surprisals: list[float] = []
 
         def sample(reply: Sequence[int], choices: Choices) -> int:
-            fresh = sum(surprisals[-self.window.source.width :]) >= self.surprisal
+            fresh = sum(surprisals[-self.window.prf.width :]) >= self.surprisal
             token = (marked if fresh else unmarked)(reply, choices)
             surprisals.append(-math.log(choices.probs[choices.ids == token][0]))
             return token

@@ -123,19 +123,19 @@ def _from_strongest(law: Law) -> Ints:
     return np.argsort(-(UNINFORMED @ _lifts(law))[0], kind="stable")
 
 
-def measured_reach(source: Prf) -> int:
+def measured_reach(prf: Prf) -> int:
     """How many tokens of context really decide a seed, where a poor key makes that under two.
 
     A key of 0 or a large power of two can leave few seeds or one, and a rolling hash under such a
     key forgets all but the last token.
     """
     tokens = random_ids(_SEED_PROBES, 0)
-    contexts = random_ids(_SEED_PROBES * source.width, 1).reshape(_SEED_PROBES, -1)
-    if _distinct(source.seeds(contexts, tokens)) < _ENOUGH_SEEDS:
+    contexts = random_ids(_SEED_PROBES * prf.width, 1).reshape(_SEED_PROBES, -1)
+    if _distinct(prf.seeds(contexts, tokens)) < _ENOUGH_SEEDS:
         return 0
     # If one token decides, contexts made of a few tokens have no more seeds than there are tokens.
-    seeds = source.seeds(tokens[contexts % _FEW_TOKENS], np.full_like(tokens, tokens[0]))
-    return 1 if _distinct(seeds) <= _FEW_TOKENS else source.width
+    seeds = prf.seeds(tokens[contexts % _FEW_TOKENS], np.full_like(tokens, tokens[0]))
+    return 1 if _distinct(seeds) <= _FEW_TOKENS else prf.width
 
 
 def _distinct(seeds: Words) -> int:

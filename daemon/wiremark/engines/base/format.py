@@ -52,11 +52,11 @@ class Format(WindowScheme):
     def identity(self) -> bytes:
         """Equal for formats that give every token the same value, whichever engine they are of.
 
-        Each source, and each part within it, spells out its own `identity`. Key files and reports
+        Each prf, and each part within it, spells out its own `identity`. Key files and reports
         hold fingerprints made from these, so a released spelling must never change, even when
         its class is renamed.
         """
-        return json.dumps(self.source, default=attrgetter("identity")).encode()
+        return json.dumps(self.prf, default=attrgetter("identity")).encode()
 
     def read(self, tokens: Tokens) -> TokenValues:
         marks = super().read(tokens)
@@ -75,9 +75,9 @@ class Format(WindowScheme):
         )
 
     def _each_input_once(self, inputs: Inputs, tokens: Tokens, counted: Bools) -> Bools:
-        width, places = self.source.width, np.flatnonzero(counted)
+        width, places = self.prf.width, np.flatnonzero(counted)
         ids = tokens.ids[places]
-        words = inputs(self.source.seeds(contexts_of(tokens.ids, width)[places - width], ids), ids)
+        words = inputs(self.prf.seeds(contexts_of(tokens.ids, width)[places - width], ids), ids)
         if tokens.rows is not None:
             words = keyed_words(words, tokens.rows[places])
         once = np.zeros_like(counted)
@@ -97,13 +97,13 @@ class Format(WindowScheme):
 
     @cached_property
     def _measured_reach(self) -> int:
-        return measured_reach(self.source)
+        return measured_reach(self.prf)
 
     def _levels(self, ids: Ints) -> Ints:
-        return self.rule.levels(Scored(self.source, ids).values())
+        return self.rule.levels(Scored(self.prf, ids).values())
 
     def native_score(self, tokens: Tokens) -> dict[str, float]:
-        score = self.native(Scored(self.source, tokens.ids))
+        score = self.native(Scored(self.prf, tokens.ids))
         return {name: float(value) for name, value in score.items()}
 
     def sampler(self, draft_context: DraftContext) -> Sampler:
@@ -114,7 +114,7 @@ class Format(WindowScheme):
             )
         if not self.self_hashed:
             return super().sampler(draft_context)
-        width = self.source.width
+        width = self.prf.width
 
         def sample(reply: Sequence[int], choices: Choices) -> int:
             if len(reply) < width:

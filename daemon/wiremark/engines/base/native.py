@@ -20,9 +20,9 @@ PADDING = -1
 
 @dataclass(frozen=True)
 class Scored:
-    """A text under one source, from which each detector picks its own positions."""
+    """A text under one prf, from which each detector picks its own positions."""
 
-    source: Prf
+    prf: Prf
     ids: Ints
 
     def values(
@@ -37,9 +37,9 @@ class Scored:
 
         Repeats are told by `width` tokens of context, and forgotten after `history` positions.
         """
-        start = self.source.width if start is None else start
-        tokens, contexts = self.ids[start:], self._contexts(self.source.width)[start:]
-        values = self.source.values(self.source.seeds(contexts, tokens), tokens)
+        start = self.prf.width if start is None else start
+        tokens, contexts = self.ids[start:], self._contexts(self.prf.width)[start:]
+        values = self.prf.values(self.prf.seeds(contexts, tokens), tokens)
         if once is None:
             return values
         rows = contexts if width is None else self._contexts(width)[start:]

@@ -105,9 +105,9 @@ def green_format(
     **options: Any,
 ) -> Format:
     count = int(gamma * generator.size)
-    source = Greens(seeding, generator, count, last, shift)
+    prf = Greens(seeding, generator, count, last, shift)
     rule = green_family(count, generator.size, delta)
-    return Format(source, rule, native=config.native_score, **options)
+    return Format(prf, rule, native=config.native_score, **options)
 
 
 @lru_cache(maxsize=64)

@@ -134,15 +134,15 @@ class HashSynthId(Config):
         return set(self.keys) <= set(DEMO_KEYS)
 
     def build(self, server: Server) -> Format:
-        source = HashLayers(self.keys, self.ngram_len - 1)
-        return self._format(source, self.keys)
+        prf = HashLayers(self.keys, self.ngram_len - 1)
+        return self._format(prf, self.keys)
 
-    def _format(self, source: Prf, alike: tuple[int, ...]) -> Format:
+    def _format(self, prf: Prf, alike: tuple[int, ...]) -> Format:
         """Layers whose entries in `alike` are equal have the same bits, so only one may count."""
         layers = tuple(alike.index(key) for key in dict.fromkeys(alike))
         rule = Tournament(len(layers))
         return Format(
-            source,
+            prf,
             rule if len(layers) == len(alike) else Recast(rule, partial(_only, layers)),
             deduplicate_contexts=True,
             native=self.native_score,
@@ -179,16 +179,16 @@ class TableSynthId(HashSynthId):
 
     def build(self, server: Server) -> Format:
         size = self.sampling_table_size
-        source = TableLayers(
+        prf = TableLayers(
             self.keys, self.ngram_len - 1, server.generator(size), self.sampling_table_seed
         )
         exact = size >= _SOUND_TABLE
         if size & (size - 1):
-            return replace(self._format(source, self.keys), exact=exact)
+            return replace(self._format(prf, self.keys), exact=exact)
         # A table whose size is a power of two sees only the low bits of keys and states.
         return replace(
-            self._format(source, tuple(key % size for key in self.keys)),
+            self._format(prf, tuple(key % size for key in self.keys)),
             exact=exact,
-            inputs=source.places,
-            all_values=source.all_values if size <= _LISTED_TABLE else None,
+            inputs=prf.places,
+            all_values=prf.all_values if size <= _LISTED_TABLE else None,
         )

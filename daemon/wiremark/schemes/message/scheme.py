@@ -97,8 +97,8 @@ class MessageScheme(Scheme):
                 f"A mark holds at most {MAX_BYTES} bytes, and this message has {len(message)}. "
                 "Hide a short number that stands for it."
             )
-        source = _Saying(self, as_number(message))
-        return WindowScheme(source, self.alphabet.rule, deduplicate_contexts=True).sampler(
+        prf = _Saying(self, as_number(message))
+        return WindowScheme(prf, self.alphabet.rule, deduplicate_contexts=True).sampler(
             draft_context
         )
 
@@ -139,7 +139,7 @@ class MessageScheme(Scheme):
 
 @dataclass(frozen=True)
 class _Saying:
-    """The source of keyed values for one message."""
+    """The prf of keyed values for one message."""
 
     scheme: MessageScheme
     number: int
