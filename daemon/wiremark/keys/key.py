@@ -77,7 +77,7 @@ class Key:
         **settings: object,
     ) -> "Key":
         """A key with a fresh secret, held in memory. `settings` are the scheme's."""
-        recipe = schemes.recipe(scheme, settings)
+        recipe = schemes.configure(scheme, settings)
         return cls(
             name=name,
             scheme=scheme,
@@ -125,7 +125,7 @@ class Key:
     def mark(self) -> Scheme:
         if self.engine:
             return self._format
-        return schemes.recipe(self.scheme, self.settings).build(self.secret)
+        return schemes.configure(self.scheme, self.settings).build(self.secret)
 
     @cached_property
     def marks(self) -> tuple[Scheme, ...]:
@@ -179,7 +179,7 @@ class Key:
         return replace(self, secret=self._public_secret())
 
     def _public_secret(self) -> bytes:
-        return schemes.recipe(self.scheme, self.settings).public_part(self.secret)
+        return schemes.configure(self.scheme, self.settings).public_part(self.secret)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -68,7 +68,7 @@ def _has_its_length(key: Key) -> bool:
     """All that can be known of the part held back, where a record has no checksum."""
     if key.engine:
         return True
-    recipe = schemes.recipe(key.scheme, key.settings)
+    recipe = schemes.configure(key.scheme, key.settings)
     fresh = recipe.new_secret()
     return len(key.secret) == len(fresh if key.origin == "own" else recipe.public_part(fresh))
 

@@ -92,7 +92,7 @@ def holds(key: Key) -> Holds:
         return "whole key"
     if mark.unforgeable:
         return "public key"
-    recipe = schemes.recipe(key.scheme, key.settings)
+    recipe = schemes.configure(key.scheme, key.settings)
     if recipe.public_part(secret := recipe.new_secret()) == secret:
         return "whole key"
     return "shared part" if mark.exact else "public network"
@@ -213,5 +213,5 @@ def _well_formed(key: Key) -> bool:
         return all(_fits_its_engine(key, one) for one in (key.settings, *key.alternatives))
     if key.alternatives:
         return False
-    recipe = schemes.recipe(key.scheme, key.settings)
+    recipe = schemes.configure(key.scheme, key.settings)
     return len(key.secret) == len(recipe.public_part(recipe.new_secret()))

@@ -25,7 +25,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         for scheme in self.schemes:
-            schemes.recipe(*parse_scheme(scheme))
+            schemes.configure(*parse_scheme(scheme))
 
     def size_for(self, scheme: str) -> tuple[int, int]:
         """How many samples a scheme gets, and of how many tokens."""
