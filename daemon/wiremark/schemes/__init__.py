@@ -56,7 +56,7 @@ class SchemeConfig(BaseModel):
     def build(self, secret: bytes) -> Scheme: ...
 
 
-def recipe(scheme: str, settings: Mapping[str, object]) -> SchemeConfig:
+def configure(scheme: str, settings: Mapping[str, object]) -> SchemeConfig:
     if scheme not in SCHEMES:
         raise InputError(f"There is no scheme {scheme!r}. Choose from: {', '.join(SCHEMES)}.")
     kind: type[SchemeConfig] = resolve_name(f"{__name__}.{SCHEMES[scheme]}")

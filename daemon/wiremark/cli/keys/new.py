@@ -34,14 +34,14 @@ def new(
     """Make a key with a fresh secret."""
     from wiremark.keys.key import Key
     from wiremark.models.tokenizer import DEFAULT_TOKENIZER
-    from wiremark.schemes import DEFAULT_SCHEME, recipe
+    from wiremark.schemes import DEFAULT_SCHEME, configure
 
     given = dict(map(_setting, settings or []))
     if engine is None:
         if vocab_size or device:
             raise InputError("--vocab-size and --device describe an engine. Name it with --for.")
         scheme = scheme or DEFAULT_SCHEME
-        checked = recipe(scheme, given).model_dump()
+        checked = configure(scheme, given).model_dump()
         keep(Key.new(name, scheme, tokenizer or DEFAULT_TOKENIZER, **checked), "Made")
         return
 
