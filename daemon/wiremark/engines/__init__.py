@@ -1,6 +1,6 @@
 """Other engines' watermarks. Each engine is one file, named in the table here.
 
-A file's `kind(fields)` picks the `Config` that those fields belong to.
+A file's `kind(fields)` picks the `EngineConfig` that those fields belong to.
 """
 
 import json
@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wiremark.engines.base.config import Config
+from wiremark.engines.base.config import EngineConfig
 from wiremark.errors import InputError, invalid_fields
 
 ENGINES = {
@@ -42,16 +42,16 @@ def canonical_name(engine: str) -> str:
     return names[spelt]
 
 
-def configure(engine: str, fields: Mapping[str, Any]) -> Config:
+def configure(engine: str, fields: Mapping[str, Any]) -> EngineConfig:
     """An engine's watermark settings, checked. This opens no file, whatever the fields name."""
-    kind: type[Config] = _module(engine).kind(fields)
+    kind: type[EngineConfig] = _module(engine).kind(fields)
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
         raise invalid_fields(f"This {engine} configuration", error) from None
 
 
-def restore(engine: str, secret: bytes) -> Config:
+def restore(engine: str, secret: bytes) -> EngineConfig:
     """The configuration whose `to_json()` a key holds."""
     try:
         fields = dict(json.loads(secret))

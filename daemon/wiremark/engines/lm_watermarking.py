@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from wiremark.engines.base.config import Bias, Config, Seed, Share
+from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
@@ -118,7 +118,7 @@ class Prf:
         return _PRFS[self.name][0](wrapped(self.key), window)
 
 
-class Extended(Config):
+class Extended(EngineConfig):
     sizing = "tokenizer"
     uses_device = True
 
@@ -183,7 +183,7 @@ class Simple(Extended):
         return "simple_1"
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return (
         Simple if "hash_key" in fields or fields.get("seeding_scheme") == "simple_1" else Extended
     )

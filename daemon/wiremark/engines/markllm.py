@@ -12,8 +12,8 @@ import numpy as np
 from wiremark.engines.base.config import (
     Bias,
     Chance,
-    Config,
     Count,
+    EngineConfig,
     Seed,
     Share,
     Signed,
@@ -123,7 +123,7 @@ class Quantiles(Seeded):
         return quantiles.astype(np.float32).astype(np.float64)
 
 
-class Algorithm(Config):
+class Algorithm(EngineConfig):
     sizing: ClassVar[Sizing] = "tokenizer"
     uses_device = True
 
@@ -278,8 +278,8 @@ class SynthId(Algorithm, TableSynthId):
         return {"score": super().native_score(text)[name]}
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
-    algorithms: dict[str, type[Config]] = {
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
+    algorithms: dict[str, type[EngineConfig]] = {
         "KGW": Kgw if "f_scheme" in fields else EarlyKgw,
         "SWEET": Sweet,
         "Unigram": Unigram,

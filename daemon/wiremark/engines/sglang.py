@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
-from wiremark.engines.base.config import Chance, Config, Count, Width
+from wiremark.engines.base.config import Chance, Count, EngineConfig, Width
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, gamma_tail, nats
 from wiremark.engines.base.published import PUBLISHED
@@ -80,7 +80,7 @@ def _hexadecimal(key: object) -> object:
 Hexadecimal = Annotated[str, BeforeValidator(_hexadecimal)]
 
 
-class Policy(Config):
+class Policy(EngineConfig):
     default_enabled: bool = False
     enforce_all: bool = False
 
@@ -124,7 +124,7 @@ class SglangSynthId(Policy, HashSynthId):
     num_candidates: Count = 1024
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return SglangSynthId if "keys" in fields else SglangGumbel
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wiremark.engines.base.config import Config, Count
+from wiremark.engines.base.config import Count, EngineConfig
 from wiremark.engines.base.synthid import HashSynthId, TableSynthId
 
 
-class Sampling(Config):
+class Sampling(EngineConfig):
     """Arguments of the logits processor that leave the values as they are."""
 
     temperature: float = 1.0
@@ -28,5 +28,5 @@ class Table(Sampling, TableSynthId):
         return "synthid-table"
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return Table if {"sampling_table_size", "sampling_table_seed"} & set(fields) else Hash

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.base.config import Config
+from wiremark.engines.base.config import EngineConfig
 from wiremark.engines.base.format import Format, TwoKeys
 from wiremark.engines.base.native import Scored, gamma_tail, nats
 from wiremark.engines.base.server import Server
@@ -79,7 +79,7 @@ class TensorRt(PhiloxGumbel):
         return {"score": score, "p_value": p_value, "num_scored": count}
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return TensorRt
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from wiremark.engines.base.config import Bias, Config, Count, Share, Signed, Whole, Width
+from wiremark.engines.base.config import Bias, Count, EngineConfig, Share, Signed, Whole, Width
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
@@ -81,7 +81,7 @@ class StridedLayers:
         return words
 
 
-class TextSeal(Config):
+class TextSeal(EngineConfig):
     # How many positions with a whole context its detector passes over.
     skipped: ClassVar[int] = 1
     layer_stride: ClassVar[int] = 1
@@ -159,5 +159,5 @@ class TextSeal(Config):
         return {"score_sum": total, "toks_scored": len(values), "p_value": p_value}
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return TextSeal

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wiremark.engines.base.config import Chance, Config, Signed, Whole
+from wiremark.engines.base.config import Chance, EngineConfig, Signed, Whole
 from wiremark.engines.base.format import Format, Recast, TwoKeys
 from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.seeded import wrapped
@@ -163,6 +163,6 @@ class Newer(Repository):
         return {"score": score, "n_tokens": len(values), "p_value": p_value}
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     newer = fields.get("watermark_type") in ("textseal", "textseal2", "automark", "textgrain")
     return Newer if newer else Repository

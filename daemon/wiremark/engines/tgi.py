@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from wiremark.engines.base.config import Bias, Config, Share
+from wiremark.engines.base.config import Bias, EngineConfig, Share
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME
@@ -11,7 +11,7 @@ from wiremark.engines.base.seeded import Summed, green_format
 from wiremark.engines.base.server import Server
 
 
-class Tgi(Config):
+class Tgi(EngineConfig):
     sizing = "model"
     uses_device = True
 
@@ -36,5 +36,5 @@ class Tgi(Config):
         return z_test(text.values(once="ngram"), self.watermark_gamma)
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return Tgi

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from wiremark.engines.base.config import Bias, Config, Seed, Share, Whole, Width
+from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share, Whole, Width
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
@@ -34,7 +34,7 @@ class Rolling:
         return seeds
 
 
-class RollingConfig(Config):
+class RollingConfig(EngineConfig):
     """The fields that MarkLLM's PF took over."""
 
     seed: Seed = 0
@@ -78,5 +78,5 @@ class ThreeBricks(RollingConfig):
         return {"score_sum": total, "num_scored": len(values), "p_value": p_value}
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return ThreeBricks

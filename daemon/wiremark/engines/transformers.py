@@ -9,7 +9,7 @@ import numpy as np
 
 from wiremark.engines.base.config import (
     Bias,
-    Config,
+    EngineConfig,
     Seed,
     Share,
     Width,
@@ -41,7 +41,7 @@ class SelfHash:
         return least
 
 
-class Watermarking(Config):
+class Watermarking(EngineConfig):
     sizing = "model"
     uses_device = True
 
@@ -84,7 +84,7 @@ class SynthId(TableSynthId):
     debug_mode: bool = False
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return SynthId if {"keys", "ngram_len"} & set(fields) else Watermarking
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wiremark.engines.base.config import Bias, Config, Share, Signed
+from wiremark.engines.base.config import Bias, EngineConfig, Share, Signed
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_of
 from wiremark.engines.base.published import PUBLISHED
@@ -42,13 +42,13 @@ class FixedGreens:
         return self._colours.take(tokens, mode="wrap")
 
 
-def unigram_format(config: Config, key: int, size: int, gamma: float, delta: float) -> Format:
+def unigram_format(config: EngineConfig, key: int, size: int, gamma: float, delta: float) -> Format:
     prf = FixedGreens(key, size, int(gamma * size))
     rule = green_family(prf.count, size, delta)
     return Format(prf, rule, drafts=True, native=config.native_score)
 
 
-class Unigram(Config):
+class Unigram(EngineConfig):
     sizing = "model"
 
     fraction: Share = 0.5
@@ -73,5 +73,5 @@ class Unigram(Config):
         }
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return Unigram

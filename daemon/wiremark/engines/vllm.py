@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.base.config import Chance, Config, Count, Unsigned, Width
+from wiremark.engines.base.config import Chance, Count, EngineConfig, Unsigned, Width
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.published import PUBLISHED
@@ -83,7 +83,7 @@ def _uniforms(key: Word, states: Words, tokens: Ints) -> Floats:
     return uniforms
 
 
-class PhiloxGumbel(Config):
+class PhiloxGumbel(EngineConfig):
     """The fields that TensorRT-LLM has too."""
 
     key: Unsigned
@@ -130,7 +130,7 @@ class Vllm(PhiloxGumbel):
         return {"score": score, "p_value": p_value, "num_scored_tokens": len(values)}
 
 
-def kind(fields: Mapping[str, Any]) -> type[Config]:
+def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
     return Vllm
 
 

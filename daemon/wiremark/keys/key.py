@@ -19,7 +19,7 @@ from wiremark.models.library import full_name
 from wiremark.models.tokenizer import DEFAULT_TOKENIZER, Tokenizer, load_tokenizer
 
 if TYPE_CHECKING:
-    from wiremark.engines.base.config import Config
+    from wiremark.engines.base.config import EngineConfig
     from wiremark.engines.base.format import Format
 
 Origin = Literal["own", "imported", "well_known"]
@@ -152,7 +152,7 @@ class Key:
         return self.fingerprint, tuple(self.entries.items()), json.dumps(self.alternatives)
 
     @cached_property
-    def engine_config(self) -> "Config":
+    def engine_config(self) -> "EngineConfig":
         """An engine key's secret, read."""
         from wiremark import engines
 

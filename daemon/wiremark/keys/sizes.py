@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from wiremark.engines.base.config import Config
+from wiremark.engines.base.config import EngineConfig
 from wiremark.engines.base.server import DEVICES, VOCAB_SIZES
 from wiremark.errors import InputError
 from wiremark.models import hub
@@ -16,7 +16,7 @@ _COMMON_PADDINGS = (64, 128)
 
 
 def likely_settings(
-    config: Config, model: str, size: int | None, device: str | None
+    config: EngineConfig, model: str, size: int | None, device: str | None
 ) -> list[dict[str, Any]]:
     """Settings for each distinct mark that a server may make, given what is known of it.
 
@@ -38,7 +38,7 @@ def likely_settings(
     return list(distinct.values())
 
 
-def _usual_size(config: Config, model: str) -> int:
+def _usual_size(config: EngineConfig, model: str) -> int:
     if config.sizing == "tokenizer":
         return load_tokenizer(model).size
     if size := _logits_width(model):
@@ -49,7 +49,9 @@ def _usual_size(config: Config, model: str) -> int:
     )
 
 
-def possible_sizes(config: Config, model: str, paddings: Sequence[int] = _PADDINGS) -> list[int]:
+def possible_sizes(
+    config: EngineConfig, model: str, paddings: Sequence[int] = _PADDINGS
+) -> list[int]:
     """The likeliest first."""
     tokens, width = load_tokenizer(model).size, _logits_width(model)
     stated = [tokens, width] if config.sizing == "tokenizer" else [width, tokens]

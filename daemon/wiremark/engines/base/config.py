@@ -31,7 +31,7 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 Bias = Annotated[float, Field(gt=0)]
 
 
-class Config(BaseModel):
+class EngineConfig(BaseModel):
     """One watermark of one engine, in that engine's own field names. All of it is secret."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

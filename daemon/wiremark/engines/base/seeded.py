@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from wiremark.engines.base.config import Config
+from wiremark.engines.base.config import EngineConfig
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.server import Generator
 from wiremark.marks.rules import GreenList
@@ -94,7 +94,7 @@ def green_family(count: int, size: int, bias: float) -> GreenList:
 
 
 def green_format(
-    config: Config,
+    config: EngineConfig,
     seeding: Seeding,
     generator: Generator,
     gamma: float,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from wiremark.engines.base.config import Config, Count, Seed, Signed, Whole
+from wiremark.engines.base.config import Count, EngineConfig, Seed, Signed, Whole
 from wiremark.engines.base.format import Format, Recast
 from wiremark.engines.base.native import Scored
 from wiremark.engines.base.published import DEMO_KEYS, PUBLISHED
@@ -119,7 +119,7 @@ def fresh_keys() -> list[int]:
     return [secrets.randbits(15) << 16 | low for low in lows]
 
 
-class HashSynthId(Config):
+class HashSynthId(EngineConfig):
     keys: Annotated[tuple[Signed, ...], Field(min_length=1, max_length=64)]
     ngram_len: Annotated[Whole, Field(ge=2, le=65)] = 5
     context_history_size: Count = 1024
