@@ -9,8 +9,8 @@ import pytest
 
 from tests.support import MODEL
 from wiremark import Key
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.native import Scored
-from wiremark.engines.base.server import Server
 
 RECORD = json.loads(Path(__file__).with_name("cuda.json").read_text())
 

@@ -14,7 +14,7 @@ from wiremark import Detector, Key, record
 from wiremark.classroom.reports import signed
 from wiremark.corpus.scan import scan
 from wiremark.desktop import address
-from wiremark.engines.base.server import DEVICES
+from wiremark.engines.base.deployment import DEVICES
 from wiremark.keys import signer, store
 from wiremark.keys.files import backup, key_file, sharing
 from wiremark.keys.record import path_of

@@ -7,8 +7,8 @@ from typing import Any
 
 from wiremark.detect.detector import Detector
 from wiremark.engines import canonical_name, configure
+from wiremark.engines.base.deployment import DEVICES
 from wiremark.engines.base.reading import read_fields
-from wiremark.engines.base.server import DEVICES
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
 from wiremark.keys.sizes import possible_sizes

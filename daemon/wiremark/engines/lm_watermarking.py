@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import field_validator
 
 from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
@@ -21,7 +22,6 @@ from wiremark.engines.base.seeded import (
     unbounded,
     wrapped,
 )
-from wiremark.engines.base.server import Server
 from wiremark.engines.torch_rng.twister import Cpu
 from wiremark.stats.arrays import Ints
 

@@ -20,6 +20,7 @@ from wiremark.engines.base.config import (
     Sizing,
     Width,
 )
+from wiremark.engines.base.deployment import Generator, Server
 from wiremark.engines.base.format import Format, Recast
 from wiremark.engines.base.native import PADDING, Scored, gamma_tail, nats, z_of
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
@@ -33,7 +34,6 @@ from wiremark.engines.base.seeded import (
     hash_table,
     unbounded,
 )
-from wiremark.engines.base.server import Generator, Server
 from wiremark.engines.base.synthid import TableSynthId
 from wiremark.engines.three_bricks import Rolling, RollingConfig
 from wiremark.engines.unigram import unigram_format

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
 from wiremark.engines.base.config import Chance, Count, EngineConfig, Width
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, gamma_tail, nats
 from wiremark.engines.base.published import PUBLISHED
-from wiremark.engines.base.server import Server
 from wiremark.engines.base.synthid import HashSynthId, fresh_keys
 from wiremark.marks.rules import Gumbel
 from wiremark.stats.arrays import Floats, Ints, Words

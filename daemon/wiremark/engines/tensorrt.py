@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from wiremark.engines.base.config import EngineConfig
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format, TwoKeys
 from wiremark.engines.base.native import Scored, gamma_tail, nats
-from wiremark.engines.base.server import Server
 from wiremark.engines.torch_rng.philox import HALF, ZERO, philox
 from wiremark.engines.vllm import PhiloxGumbel
 from wiremark.marks.keyed import GOLDEN, Word, mix

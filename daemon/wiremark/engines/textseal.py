@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from wiremark.engines.base.config import Bias, Count, EngineConfig, Share, Signed, Whole, Width
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.base.seeded import green_family, wrapped
-from wiremark.engines.base.server import Server
 from wiremark.marks.rules import Gumbel, SamplingRule, Tournament
 from wiremark.marks.window import Below, Prf
 from wiremark.stats.arrays import Floats, Ints, Words

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from wiremark.engines.base.config import Chance, EngineConfig, Signed, Whole
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format, Recast, TwoKeys
 from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.seeded import wrapped
-from wiremark.engines.base.server import Server
 from wiremark.engines.textseal import STEPS, TOKEN_FACTOR, CoarseUniforms, TextSeal
 from wiremark.marks.keyed import GOLDEN, mix
 from wiremark.marks.rules import EitherKey, Gumbel

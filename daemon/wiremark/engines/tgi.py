@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from wiremark.engines.base.config import Bias, EngineConfig, Share
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME
 from wiremark.engines.base.seeded import Summed, green_format
-from wiremark.engines.base.server import Server
 
 
 class Tgi(EngineConfig):

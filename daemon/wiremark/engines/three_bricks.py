@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share, Whole, Width
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.base.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
-from wiremark.engines.base.server import Server
 from wiremark.marks.rules import Gumbel
 from wiremark.stats.arrays import Ints
 

@@ -14,11 +14,11 @@ from wiremark.engines.base.config import (
     Share,
     Width,
 )
+from wiremark.engines.base.deployment import Generator, Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_of, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.base.seeded import TABLE_SIZE, Summed, green_format, hash_table, wrapped
-from wiremark.engines.base.server import Generator, Server
 from wiremark.engines.base.synthid import TableSynthId, fresh_keys
 from wiremark.stats.arrays import Ints
 

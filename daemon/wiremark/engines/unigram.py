@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from wiremark.engines.base.config import Bias, EngineConfig, Share, Signed
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_of
 from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.base.seeded import green_family
-from wiremark.engines.base.server import Server
 from wiremark.stats.arrays import Bools, Ints, Words
 
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from wiremark.engines.base.config import Chance, Count, EngineConfig, Unsigned, Width
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.published import PUBLISHED
-from wiremark.engines.base.server import Server
 from wiremark.engines.torch_rng.philox import HALF, LOW, ZERO, philox, word_of
 from wiremark.marks.keyed import Word
 from wiremark.marks.rules import EitherKey, Gumbel, SamplingRule

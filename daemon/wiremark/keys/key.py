@@ -35,7 +35,7 @@ def alternatives_in_version_1(settings: Mapping[str, Any]) -> tuple[dict[str, An
     """Version 1 files say "cpu" even where no device was given, so every card is tried too."""
     if settings.get("rng_device") != "cpu":
         return ()
-    from wiremark.engines.base.server import DEVICES
+    from wiremark.engines.base.deployment import DEVICES
 
     return tuple({**settings, "rng_device": device} for device in DEVICES if device != "cpu")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from wiremark.engines.base.config import EngineConfig
-from wiremark.engines.base.server import DEVICES, VOCAB_SIZES
+from wiremark.engines.base.deployment import DEVICES, VOCAB_SIZES
 from wiremark.errors import InputError
 from wiremark.models import hub
 from wiremark.models.tokenizer import load_tokenizer

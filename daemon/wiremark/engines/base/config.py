@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from wiremark.engines.base.deployment import Server
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored
-from wiremark.engines.base.server import Server
 
 Sizing = Literal["model", "tokenizer"] | None
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wiremark.engines.base.config import EngineConfig
+from wiremark.engines.base.deployment import Generator
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.server import Generator
 from wiremark.marks.rules import GreenList
 from wiremark.stats.arrays import Bools, Floats, Ints, Words
 

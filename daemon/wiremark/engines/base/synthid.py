@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from wiremark.engines.base.config import Count, EngineConfig, Seed, Signed, Whole
+from wiremark.engines.base.deployment import Generator, Server
 from wiremark.engines.base.format import Format, Recast
 from wiremark.engines.base.native import Scored
 from wiremark.engines.base.published import DEMO_KEYS, PUBLISHED
-from wiremark.engines.base.server import Generator, Server
 from wiremark.marks.rules import Tournament
 from wiremark.marks.window import Prf
 from wiremark.stats.arrays import Bools, Ints, Words
