@@ -12,7 +12,7 @@ from wiremark.classroom.results import ClassFinding, Row
 from wiremark.classroom.roll import call_roll
 from wiremark.detect.detector import MAX_CHARACTERS, Detector
 from wiremark.detect.report.fields import Report
-from wiremark.detect.report.undone import unavailable_sentences, untried_sentences
+from wiremark.detect.report.wording import unavailable_sentences, untried_sentences
 from wiremark.documents import Document
 from wiremark.errors import InputError
 

@@ -11,7 +11,7 @@ from wiremark.corpus.pieces import Piece, Row
 from wiremark.corpus.screen import plainly_unmarked
 from wiremark.detect.check import refuse_unusable
 from wiremark.detect.detector import Detector
-from wiremark.detect.report.undone import untried_sentences
+from wiremark.detect.report.wording import untried_sentences
 from wiremark.detect.verdict.judging import Judgement
 from wiremark.errors import InputError
 from wiremark.keys.key import Key

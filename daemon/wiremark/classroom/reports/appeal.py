@@ -13,7 +13,7 @@ from wiremark.classroom.roll import Submission, call_roll
 from wiremark.detect.detector import Detector
 from wiremark.detect.report.fields import KeyResult, Report
 from wiremark.detect.report.method import METHOD
-from wiremark.detect.report.undone import untried_sentences
+from wiremark.detect.report.wording import untried_sentences
 from wiremark.detect.sections import union
 from wiremark.documents import Document
 from wiremark.errors import InputError
