@@ -9,14 +9,14 @@ import pytest
 
 from tests.support import MODEL
 from wiremark import Key
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.native import Scored
 
 RECORD = json.loads(Path(__file__).with_name("cuda.json").read_text())
 
 
 def generator(size):
-    return Server(rng_device=RECORD["device"]).generator(size)
+    return Deployment(rng_device=RECORD["device"]).generator(size)
 
 
 def digest(draw):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import field_validator
 
 from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
@@ -147,7 +147,7 @@ class Extended(EngineConfig):
     def published(self) -> bool:
         return self.prf.key in PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         prf = self.prf
         # Spelt as other engines spell it, so that the same mark has the same fingerprint.
         summed = prf.name == "additive_prf" and not prf.self_hashed

@@ -20,7 +20,7 @@ from wiremark.engines.base.config import (
     Sizing,
     Width,
 )
-from wiremark.engines.base.deployment import Generator, Server
+from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format, Recast
 from wiremark.engines.base.native import PADDING, Scored, gamma_tail, nats, z_of
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
@@ -154,7 +154,7 @@ class Green(Hashed):
 class Unigram(Green):
     uses_device = False
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         return unigram_format(self, self.hash_key, server.size, self.gamma, self.delta)
 
 
@@ -163,7 +163,7 @@ class EarlyKgw(Green):
 
     prefix_length: Width = 1
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         seeding: Seeding = Summed(self.hash_key)
         if self.prefix_length > 1:
             seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
@@ -173,7 +173,7 @@ class EarlyKgw(Green):
 class Sweet(EarlyKgw):
     entropy_threshold: float = 0.9
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         return replace(super().build(server), gate=self.entropy_threshold)
 
     def native_score(self, text: Scored) -> dict[str, float]:
@@ -186,7 +186,7 @@ class Kgw(Green):
     f_scheme: Folding = "time"
     window_scheme: Literal["left", "self"] = "left"
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         generator, self_hashed = server.generator(), self.window_scheme == "self"
         return green_format(
             self,
@@ -207,7 +207,7 @@ class Exp(Hashed):
     sequence_length: Count = 200
     top_k: int = 0
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
         return Format(Uniforms(seeding, server.generator()), Gumbel(), native=self.native_score)
 
@@ -229,7 +229,7 @@ class Dip(Algorithm):
     def published(self) -> bool:
         return self.key in PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         prf = Quantiles(Digested(self.key, self.prefix_length), server.generator())
         # Whatever gamma is, the sampler moves probability to the permutation's second half.
         rule = Recast(GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / server.size)
@@ -253,7 +253,7 @@ class PermuteFlip(Algorithm, RollingConfig):
     def published(self) -> bool:
         return {self.seed, self.salt_key} <= PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         seeding = Rolling(self.seed, self.salt_key, self.ngram)
         # Small values are the evidence. They come in steps of 2**-24, from 0.
         rule = Recast(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))

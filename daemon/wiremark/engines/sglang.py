@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
 from wiremark.engines.base.config import Chance, Count, EngineConfig, Width
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, gamma_tail, nats
 from wiremark.engines.base.published import PUBLISHED
@@ -100,7 +100,7 @@ class SglangGumbel(Policy):
     def published(self) -> bool:
         return int(self.key, 16) in PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         prf = MurmurUniforms((int(self.key, 16),), self.context_window)
         if self.key_b:
             keys = (*prf.keys, int(self.key_b, 16))

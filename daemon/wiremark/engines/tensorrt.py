@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wiremark.engines.base.config import EngineConfig
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format, TwoKeys
 from wiremark.engines.base.native import Scored, gamma_tail, nats
 from wiremark.engines.torch_rng.philox import HALF, ZERO, philox
@@ -58,7 +58,7 @@ class TensorRt(PhiloxGumbel):
     algorithm: Literal["gumbel", "gumbel_dual_key"] = "gumbel"
     allow_request_opt_out: bool = True
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         first = TensorRtUniforms(self.key, self.context_width)
         if self.algorithm == "gumbel":
             return self._format(first, Gumbel())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from wiremark.engines.base.config import Bias, Count, EngineConfig, Share, Signed, Whole, Width
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
@@ -129,7 +129,7 @@ class TextSeal(EngineConfig):
         native = self.native_score
         return Format(prf, rule, native=native, measured=True, weak_hash=True, **options)
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         if self.read_as == "gumbelmax":
             return self._format(self.uniforms(self.secret_key), Gumbel())
         colours = Colours(

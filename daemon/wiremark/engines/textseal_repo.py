@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from wiremark.engines.base.config import Chance, EngineConfig, Signed, Whole
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format, Recast, TwoKeys
 from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.seeded import wrapped
@@ -128,7 +128,7 @@ class Newer(Repository):
     def _second_share(self) -> float:
         return 1 - (self.mixing_alpha if self.gumbel_val is None else self.gumbel_val)
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         key = self.secret_key
         keys = key, key + 12345 if self.secret_key_b < 0 else self.secret_key_b
         match self.watermark_type:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from wiremark.engines.base.config import Bias, EngineConfig, Share
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME
@@ -27,7 +27,7 @@ class Tgi(EngineConfig):
     def published(self) -> bool:
         return True
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         colours = server.generator(), self.watermark_gamma, self.watermark_delta
         return green_format(self, Summed(MILLIONTH_PRIME), *colours, drafts=True)
 

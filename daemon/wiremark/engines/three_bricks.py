@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share, Whole, Width
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
@@ -61,7 +61,7 @@ class ThreeBricks(RollingConfig):
     def published(self) -> bool:
         return {self.seed, self.hash_key} <= PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         seeding, generator = Rolling(self.seed, self.hash_key, self.ngram), server.generator()
         if self.method == "openai":
             prf = Uniforms(seeding, generator, self.payload)

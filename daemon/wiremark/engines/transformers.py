@@ -14,7 +14,7 @@ from wiremark.engines.base.config import (
     Share,
     Width,
 )
-from wiremark.engines.base.deployment import Generator, Server
+from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_of, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
@@ -59,7 +59,7 @@ class Watermarking(EngineConfig):
     def published(self) -> bool:
         return self.hashing_key in PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         colours = server.generator(), self.greenlist_ratio, self.bias
         if self.seeding_scheme == "lefthash":
             # Only the last token seeds a left hash, whatever the width.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wiremark.engines.base.config import Bias, EngineConfig, Share, Signed
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, z_of
 from wiremark.engines.base.published import PUBLISHED
@@ -63,7 +63,7 @@ class Unigram(EngineConfig):
     def published(self) -> bool:
         return self.wm_key in PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         return unigram_format(self, self.wm_key, server.size, self.fraction, self.strength)
 
     def native_score(self, text: Scored) -> dict[str, float]:

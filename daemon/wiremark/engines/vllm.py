@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wiremark.engines.base.config import Chance, Count, EngineConfig, Unsigned, Width
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.published import PUBLISHED
@@ -111,7 +111,7 @@ class Vllm(PhiloxGumbel):
     algorithm: Literal["gumbel", "dual_key_gumbel"] = "gumbel"
     enforce: bool = False
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         if self.algorithm == "gumbel":
             return self._format(VllmUniforms(self.key, self.context_width), Gumbel())
         both = VllmPair(self._derived(b"key_a"), self._derived(b"key_b"))

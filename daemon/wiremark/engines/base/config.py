@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from wiremark.engines.base.deployment import Server
+from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import Scored
 
@@ -52,7 +52,7 @@ class EngineConfig(BaseModel):
         """Whether the secret is one that anybody can look up."""
 
     @abstractmethod
-    def build(self, server: Server) -> Format: ...
+    def build(self, server: Deployment) -> Format: ...
 
     @abstractmethod
     def native_score(self, text: Scored) -> dict[str, float]:
@@ -60,12 +60,12 @@ class EngineConfig(BaseModel):
 
     def settings(self, vocab_size: int | None, rng_device: str) -> dict[str, Any]:
         """As much of the server as this format depends on. That is the public part of its key."""
-        server = Server(vocab_size, rng_device)
+        server = Deployment(vocab_size, rng_device)
         size = {"vocab_size": server.size} if self.sizing else {}
         return size | ({"rng_device": server.rng_device} if self.uses_device else {})
 
     def format(self, settings: Mapping[str, Any]) -> Format:
-        server = Server(settings.get("vocab_size"), settings.get("rng_device", "cpu"))
+        server = Deployment(settings.get("vocab_size"), settings.get("rng_device", "cpu"))
         return replace(self.build(server), vocab_size=server.vocab_size)
 
     def to_json(self) -> str:

@@ -34,7 +34,7 @@ VOCAB_SIZES = range(256, 1_000_001)
 
 
 @dataclass(frozen=True)
-class Server:
+class Deployment:
     vocab_size: int | None = None
     rng_device: str = "cpu"
 

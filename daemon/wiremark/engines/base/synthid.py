@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from wiremark.engines.base.config import Count, EngineConfig, Seed, Signed, Whole
-from wiremark.engines.base.deployment import Generator, Server
+from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format, Recast
 from wiremark.engines.base.native import Scored
 from wiremark.engines.base.published import DEMO_KEYS, PUBLISHED
@@ -133,7 +133,7 @@ class HashSynthId(EngineConfig):
     def published(self) -> bool:
         return set(self.keys) <= set(DEMO_KEYS)
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         prf = HashLayers(self.keys, self.ngram_len - 1)
         return self._format(prf, self.keys)
 
@@ -177,7 +177,7 @@ class TableSynthId(HashSynthId):
     def published(self) -> bool:
         return super().published and self.sampling_table_seed in PUBLISHED
 
-    def build(self, server: Server) -> Format:
+    def build(self, server: Deployment) -> Format:
         size = self.sampling_table_size
         prf = TableLayers(
             self.keys, self.ngram_len - 1, server.generator(size), self.sampling_table_seed
