@@ -1,19 +1,21 @@
-"""The result of a check. Every interface shows this one record, in these words."""
+"""The result of a check, which every interface shows. `wording.py` writes its sentences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
+from wiremark import record
 from wiremark.keys.key import Origin
-from wiremark.record import Likeness
 from wiremark.text.cleaning import Oddity
 
 Verdict = Literal["found", "weak", "none", "too_short", "could_not_check"]
+CustodyFinding = Literal["confirmed", "cannot_confirm", "inconsistent"]
 
-# A teacher's 3,000 checks a year then leave a 0.3% chance of one false accusation.
+# The largest p-values that give the verdicts `found` and `weak`. At FOUND, a teacher who makes
+# 3,000 checks a year has a 0.3% chance of one false accusation.
 FOUND = 1e-6
 WEAK = 1e-3
 
@@ -65,6 +67,22 @@ class NotChecked:
     kind: Literal["key", "well_known", "assistant", "record"]
 
 
+@dataclass(frozen=True)
+class Likeness(record.Likeness):
+    """A passage that follows a recorded draft. It is no watermark, and never moves a verdict."""
+
+    headline: str
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Aside:
+    """A fact about the text that a reader must not miss, though it is no part of the verdict."""
+
+    kind: Literal["oddities", "left_out"]
+    sentence: str
+
+
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
 @dataclass(frozen=True, kw_only=True)
 class Report:
@@ -73,23 +91,27 @@ class Report:
     key: str | None  # the key that matched, with `found` and `weak`
     spans: list[Span]
     message: bytes | None
-    headline: str
-    explanation: list[str]  # sentences to show under the headline, in order
+    headline: str = ""
+    explanation: list[str] = field(default_factory=list)  # shown under the headline, in order
+    asides: list[Aside] = field(default_factory=list)
     provisional: bool  # keys alone were used, and a check with the assistant may differ
     assistant: str | None  # the model that weighed the tokens
     z_score: float | None
     scored_tokens: int
     edits_survived: int | None
     too_predictable: bool
-    # With a default key that has a part held back from sharing: what that part says.
-    custody: Literal["confirmed", "cannot_confirm", "inconsistent"] | None
+    custody: CustodyFinding | None  # what the never-shared part of a default key says of the mark
     native_score: dict[str, float]  # what the matching engine's own detector would print
-    likeness: Likeness | None  # to a recorded draft: a finding apart from the verdict
+    likeness: Likeness | None = None
     oddities: list[Oddity]
     left_out: list[tuple[int, int]]
     keys: list[KeyResult]  # best first
     not_checked: list[NotChecked]
     tokens: TokenEvidence
+
+    def finds(self, fingerprint: str) -> bool:
+        """Whether the mark of the key with this fingerprint was found."""
+        return any(key.fingerprint == fingerprint and key.p_value <= FOUND for key in self.keys)
 
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON values, with the message in hexadecimal."""
