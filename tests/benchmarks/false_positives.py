@@ -48,7 +48,7 @@ def remembering(expectations):
 
 def row(name, key_sets, texts, model):
     detectors = [Detector(keys, model) for keys in key_sets]
-    p_values = np.array([[detector.judge(t).p_value for t in texts] for detector in detectors])
+    p_values = np.array([[detector.result(t).p_value for t in texts] for detector in detectors])
     rates = (p_values <= 0.01).mean(axis=1)
     # What the worst of so many keys would show, half the time, if each held exactly 1%.
     noise = stats.binom.ppf(0.5 ** (1 / len(rates)), len(texts), 0.01) / len(texts)

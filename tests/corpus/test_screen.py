@@ -13,7 +13,7 @@ def test_only_texts_that_a_check_calls_none_are_set_aside(scheme):
     growing = [marked[:end] for end in range(1, len(marked), 15)]
     texts = [*human, *growing, *(f"{human[0]} {text}" for text in growing), marked, marked]
     plain = plainly_unmarked([key], texts)
-    verdicts = [Detector([key], None).judge(text).verdict for text in texts]
+    verdicts = [Detector([key], None).result(text).verdict for text in texts]
     assert {verdict for verdict, aside in zip(verdicts, plain, strict=True) if aside} == {"none"}
     assert set(verdicts) == {"none", "too_short", "weak", "found"}
     assert plain[: len(human)].mean() > 0.9

@@ -32,7 +32,7 @@ each_format = pytest.mark.parametrize(
 
 def p_values_on_prose(key):
     detector = Detector([key], assistant=None)
-    return [detector.judge(text).p_value for text in passages(50)]
+    return [detector.result(text).p_value for text in passages(50)]
 
 
 @each_format

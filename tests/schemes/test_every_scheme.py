@@ -115,7 +115,7 @@ def embedding_once():
 def test_p_values_on_human_prose_are_uniform_or_larger(scheme, keys):
     detectors = [Detector([fixed_key(scheme, f"{n} of {keys}")], None) for n in range(keys)]
     texts = passages(50 if scheme in SLOW_TO_READ else 200)
-    p_values = [detector.judge(text).p_value for text, detector in zip(texts, cycle(detectors))]
+    p_values = [detector.result(text).p_value for text, detector in zip(texts, cycle(detectors))]
     assert not excesses(p_values)
 
 

@@ -82,7 +82,7 @@ class Checker:
         texts = [text for _, text in waiting]
         plain = repeat(False) if self._assistant else plainly_unmarked(self._detector.keys, texts)
         for (result, text), is_plain in zip(waiting, plain, strict=False):
-            result |= _PLAIN if is_plain else self._detector.judge(text)._asdict()
+            result |= _PLAIN if is_plain else self._detector.result(text)._asdict()
             if result["verdict"] == "could_not_check" and not self._untried:
                 self._untried = untried_keys(self._detector.keys, text)
 
