@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from wiremark.marks.keyed import siphash
 from wiremark.marks.rules import SamplingRule
-from wiremark.marks.scheme import Choices, DraftContext, Outcome, Sampler, Scheme, Tokens
+from wiremark.marks.scheme import Choices, DraftContext, Evidence, Sampler, Scheme, Tokens
 from wiremark.stats.arrays import Floats, Ints, Words
 from wiremark.stats.passages import runs_of
 from wiremark.stats.scores import UNINFORMED
@@ -72,10 +72,10 @@ class CycleScheme(Scheme):
 
         return sample
 
-    def read(self, tokens: Tokens) -> Outcome:
+    def read(self, tokens: Tokens) -> Evidence:
         count = int(tokens.usable.sum())
         if not count:
-            return Outcome(0.0, 0, too_short=True)
+            return Evidence(0.0, 0, too_short=True)
         total, size = len(tokens.ids), self.length // _LONGEST_STEP
         firsts = [*range(0, total - size, size // 2), max(total - size, 0)]
         passages = [self._align(tokens, slice(first, first + size)) for first in firsts]
@@ -85,7 +85,7 @@ class CycleScheme(Scheme):
             if searched - passage.log_ratio <= _SHOWN:
                 scores[passage.tokens], shown[passage.tokens] = passage.scores, True
         edges = tokens.bounds[runs_of(shown)]
-        return Outcome(
+        return Evidence(
             min(searched - np.logaddexp.reduce([each.log_ratio for each in passages]), 0.0),
             count,
             too_short=count < self.fewest_tokens,

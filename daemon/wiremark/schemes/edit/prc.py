@@ -13,7 +13,7 @@ from pydantic import Field
 
 from wiremark.marks.keyed import keyed_words, siphash
 from wiremark.marks.pieces import by_token
-from wiremark.marks.scheme import Choices, DraftContext, Outcome, Sampler, Scheme, Tokens, draw
+from wiremark.marks.scheme import Choices, DraftContext, Evidence, Sampler, Scheme, Tokens, draw
 from wiremark.marks.window import first_uses
 from wiremark.schemes import SchemeConfig
 from wiremark.schemes.edit.parity import ParityCode
@@ -60,7 +60,7 @@ class Codewords(Scheme):
 
         return sample
 
-    def read(self, tokens: Tokens) -> Outcome:
+    def read(self, tokens: Tokens) -> Evidence:
         length = self.code.length
         spaces, spells = (by_token(tokens.vocabulary, f)[tokens.ids] for f in (_spaces, _spells))
         rows = np.flatnonzero(spells & tokens.usable)
@@ -81,7 +81,7 @@ class Codewords(Scheme):
         scores = np.zeros(len(tokens.ids))
         # Each check's log likelihood ratio is shared among its three places.
         scores[rows] = self.code.votes(np.log1p(_MARGIN * best) / 3).ravel()[places + shift]
-        return Outcome(
+        return Evidence(
             min(log_p + math.log(length), 0.0), len(rows), len(rows) < length, scores=scores
         )
 

@@ -12,7 +12,7 @@ from wiremark.marks.pieces import by_token
 from wiremark.marks.scheme import (
     Choices,
     DraftContext,
-    Outcome,
+    Evidence,
     Sampler,
     Scheme,
     Tokens,
@@ -45,7 +45,7 @@ class TypeGuided(Scheme):
 
     carries_message = True
 
-    def read(self, tokens: Tokens) -> Outcome:
+    def read(self, tokens: Tokens) -> Evidence:
         return self.scheme.read(tokens)
 
     def sampler(self, draft_context: DraftContext) -> Sampler:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from wiremark.errors import InputError
 from wiremark.marks.keyed import keyed_words, siphash, to_uniforms
 from wiremark.marks.rules import GreenList, Gumbel, SamplingRule
-from wiremark.marks.scheme import DraftContext, Estimates, Outcome, Sampler, Scheme, Tokens
+from wiremark.marks.scheme import DraftContext, Estimates, Evidence, Sampler, Scheme, Tokens
 from wiremark.marks.window import WindowScheme, contexts_of, first_uses
 from wiremark.schemes.message.spelling import (
     MAX_BYTES,
@@ -102,11 +102,11 @@ class MessageScheme(Scheme):
             draft_context
         )
 
-    def read(self, tokens: Tokens, estimates: Estimates | None = None) -> Outcome:
+    def read(self, tokens: Tokens, estimates: Estimates | None = None) -> Evidence:
         text = _Text.of(self, tokens, estimates)
         count = len(text.places)
         if not count:
-            return Outcome(0.0, 0, too_short=True)
+            return Evidence(0.0, 0, too_short=True)
         number, log_weight = text.likeliest()
         levels = self.alphabet.rule.levels(_Saying(self, number).values(text.seeds, text.ids))
         # Every message was in effect tried, so each pays its share of the error budget.
@@ -116,7 +116,7 @@ class MessageScheme(Scheme):
         scores = np.zeros(len(tokens.ids))
         scores[text.places] = text.table.ratios[text.groups, levels]
         notes = [_about(message)] if log_p <= _PLAINLY_MARKED else []
-        return Outcome(
+        return Evidence(
             log_p,
             count,
             too_short=count < _FEWEST_TOKENS,

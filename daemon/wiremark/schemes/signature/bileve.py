@@ -13,7 +13,7 @@ from pydantic import Field
 
 from wiremark.marks.keyed import KEY_BYTES, KeyedUniforms
 from wiremark.marks.rules import GreenList
-from wiremark.marks.scheme import Choices, Outcome, Scheme, Tokens, TokenValues
+from wiremark.marks.scheme import Choices, Evidence, Scheme, Tokens, TokenValues
 from wiremark.marks.window import Below, WindowScheme, contexts_of
 from wiremark.schemes.signature import bls
 from wiremark.schemes.signature.signature import Signature, SignatureScheme
@@ -58,7 +58,7 @@ class _TwoLevels(SignatureScheme):
         weights = choices.probs * np.exp(self.delta * green)
         return Choices(choices.ids, weights / weights.sum())
 
-    def read(self, tokens: Tokens) -> TokenValues | Outcome:
+    def read(self, tokens: Tokens) -> TokenValues | Evidence:
         marks = self.robust.read(tokens)
         if not (signed := self.signed(tokens)):
             edited = (

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from wiremark.errors import InputError
-from wiremark.marks.scheme import Choices, DraftContext, Outcome, Scheme, Tokens, TokenValues
+from wiremark.marks.scheme import Choices, DraftContext, Evidence, Scheme, Tokens, TokenValues
 from wiremark.marks.search import Searcher, SearchingScheme, SearchLimits
 from wiremark.schemes import SchemeConfig
 from wiremark.schemes.signature import bls
@@ -57,7 +57,7 @@ class SignatureScheme(SearchingScheme):
     def lean(self, reply: Sequence[int], choices: Choices) -> Choices:
         return choices
 
-    def read(self, tokens: Tokens) -> TokenValues | Outcome:
+    def read(self, tokens: Tokens) -> TokenValues | Evidence:
         signed = self.signed(tokens)
         return self.verified(signed) if signed else self.unsigned(tokens)
 
@@ -68,15 +68,15 @@ class SignatureScheme(SearchingScheme):
             usable[start:end] = False
         return [s for s in self.layout.find(tokens.text) if usable[s.start : s.end].mean() > 0.5]
 
-    def verified(self, signed: list[Signed], *remarks: str) -> Outcome:
+    def verified(self, signed: list[Signed], *remarks: str) -> Evidence:
         note = (
             "The signature is authentic: the marked passage is word for word as it was drafted. "
             "The text after it carries the signature, but is not covered by it."
         )
         spans = [(stretch.start, stretch.end) for stretch in signed]
-        return Outcome(_LOG_FORGERY, 0, spans=spans, notes=[note, *remarks])
+        return Evidence(_LOG_FORGERY, 0, spans=spans, notes=[note, *remarks])
 
-    def unsigned(self, tokens: Tokens) -> Outcome:
+    def unsigned(self, tokens: Tokens) -> Evidence:
         needed = OPENING + self.layout.block
         short = len(plain(tokens.text)) < needed
         note = (
@@ -85,4 +85,4 @@ class SignatureScheme(SearchingScheme):
             else "This text holds no signature. One changed word breaks a signature, and text as "
             "predictable as code or lists cannot hold one."
         )
-        return Outcome(0.0, 0, too_short=short, notes=[note])
+        return Evidence(0.0, 0, too_short=short, notes=[note])
