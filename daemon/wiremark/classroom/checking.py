@@ -10,11 +10,11 @@ from wiremark.classroom import wording
 from wiremark.classroom.overlap import Overlap
 from wiremark.classroom.results import ClassFinding, Row
 from wiremark.classroom.roll import call_roll
-from wiremark.detect.detector import MAX_CHARACTERS, Detector
+from wiremark.detect.detector import Detector
 from wiremark.detect.report.fields import Report
 from wiremark.detect.report.wording import unavailable_sentences, untried_sentences
 from wiremark.documents import Document
-from wiremark.errors import InputError
+from wiremark.errors import MAX_CHARACTERS, InputError
 
 MAX_ASSIGNMENT_CHARACTERS = 200_000
 
