@@ -12,7 +12,7 @@ from statistics import median
 
 from tests.server.daemons import Daemon
 from tests.support import human_prose
-from wiremark.detect.detector import MAX_CHARACTERS
+from wiremark.errors import MAX_CHARACTERS
 from wiremark.models.defaults import LIGHT
 
 _starts = count(0, 101)

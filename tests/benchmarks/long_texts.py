@@ -28,7 +28,7 @@ import psutil
 from tests.disguises import DISGUISES
 from tests.server.daemons import WIREMARK, Daemon
 from tests.support import human_prose
-from wiremark.detect.detector import MAX_CHARACTERS
+from wiremark.errors import MAX_CHARACTERS
 
 _PAUSE_SECONDS = 1.0  # between short checks
 _HEAD_START_SECONDS = 5.0  # how long a check has run when its client leaves

@@ -8,7 +8,7 @@ import pytest
 from tests.server.daemons import chat
 from tests.support import human_prose
 from wiremark.desktop import address
-from wiremark.detect.detector import MAX_CHARACTERS
+from wiremark.errors import MAX_CHARACTERS
 from wiremark.server import daemon as server
 from wiremark.server.routes.check import MAX_CHECK_BYTES
 
