@@ -24,7 +24,7 @@ def key_bias(keys, texts):
     """The spread over keys of a key's mean z, and each key's own p-values [keys, texts]."""
     results = []
     for text in texts:
-        trials, _ = run_trials(keys, Section(clean(text).views[-1:], budget=len(keys)))
+        trials, _ = run_trials(keys, Section(clean(text).views[-1:], alpha_weight=len(keys)))
         weakest_first = sorted(trials, key=lambda trial: trial.strength, reverse=True)
         best = {trial.key.name: (trial.evidence.z, trial.log_p) for trial in weakest_first}
         results.append([best[key.name] for key in keys])
