@@ -11,7 +11,7 @@ from tests.support import drafted, human_prose
 from wiremark import Key
 from wiremark.keys import signer, store
 from wiremark.keys.files import key_file, sharing
-from wiremark.keys.record import path_of
+from wiremark.keys.stored import path_of
 
 DROP = """text => {
     const dataTransfer = new DataTransfer();

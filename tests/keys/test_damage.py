@@ -17,7 +17,7 @@ from wiremark import Detector, InputError, UnavailableError, home
 from wiremark.desktop import health, installation
 from wiremark.keys import signer, store
 from wiremark.keys.files import backup, key_file, sharing
-from wiremark.keys.record import path_of
+from wiremark.keys.stored import path_of
 
 FILE = Path("keys.backup")
 

@@ -17,7 +17,7 @@ from wiremark.desktop import address
 from wiremark.engines.base.deployment import DEVICES
 from wiremark.keys import signer, store
 from wiremark.keys.files import backup, key_file, sharing
-from wiremark.keys.record import path_of
+from wiremark.keys.stored import path_of
 from wiremark.models.defaults import default_model
 from wiremark.record import store as recorded
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from wiremark.errors import UnavailableError
 from wiremark.keys import store
 from wiremark.keys.key import Key
-from wiremark.keys.record import Record, checksum_of
+from wiremark.keys.stored import Record, checksum_of
 from wiremark.keys.unlocking import unlock
 
 

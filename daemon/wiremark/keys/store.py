@@ -11,7 +11,7 @@ from wiremark import home
 from wiremark.errors import InputError, UnavailableError
 from wiremark.keys import pinning, vault, well_known
 from wiremark.keys.key import Key
-from wiremark.keys.record import OWN_KEY_NAME, Record, checksum_of, path_of, read
+from wiremark.keys.stored import OWN_KEY_NAME, Record, checksum_of, path_of, read
 from wiremark.keys.unlocking import UnusableKey, unlock
 
 Changes = dict[str, Any]

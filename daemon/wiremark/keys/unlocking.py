@@ -8,7 +8,7 @@ from wiremark import schemes
 from wiremark.errors import UnavailableError
 from wiremark.keys import vault
 from wiremark.keys.key import Key
-from wiremark.keys.record import Record, checksum_of
+from wiremark.keys.stored import Record, checksum_of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from wiremark.cli.keys.common import kind
 
 if TYPE_CHECKING:
     from wiremark.keys.key import Key
-    from wiremark.keys.record import Record
+    from wiremark.keys.stored import Record
 
 _SHOWN = ("name", "fingerprint", "scheme", "engine", "origin", "issuer", "retired", "tokenizers")
 

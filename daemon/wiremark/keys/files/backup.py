@@ -15,7 +15,7 @@ from wiremark.errors import InputError, UnavailableError, WiremarkError
 from wiremark.keys import mending, pinning, signer, store
 from wiremark.keys.files import envelope
 from wiremark.keys.key import Key, alternatives_in_version_1
-from wiremark.keys.record import UNKNOWN, Record, path_of
+from wiremark.keys.stored import UNKNOWN, Record, path_of
 from wiremark.keys.unlocking import unlock
 
 SUFFIX = ".wiremark-backup"

@@ -14,8 +14,8 @@ from wiremark.keys.files import key_file
 from wiremark.keys.files.envelope import read_limited
 from wiremark.keys.files.key_file import Holds, KeyFile
 from wiremark.keys.key import Key
-from wiremark.keys.record import Record
 from wiremark.keys.signer import Signer
+from wiremark.keys.stored import Record
 from wiremark.models.library import full_name
 from wiremark.models.tokenizer import load_tokenizer
 
