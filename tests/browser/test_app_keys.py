@@ -24,9 +24,9 @@ ISSUER = "<b>Example School</b>"
 
 @pytest.fixture(autouse=True)
 def keys_as_before(own_key):
-    before = [record.name for record in store.records()]
+    before = [record.name for record in store.stored_keys()]
     yield
-    for record in store.records():
+    for record in store.stored_keys():
         if record.name not in before:
             store.remove(record.name)
 
@@ -56,7 +56,7 @@ def test_a_dropped_key_is_shown_before_it_is_trusted(open_app, issued):
     shown = page.get_by_role("dialog").inner_text()
     assert all(fact in shown for fact in (ISSUER, key.fingerprint, "can forge"))
     press(page, "Cancel")
-    assert "school" not in [record.name for record in store.records()]
+    assert "school" not in [record.name for record in store.stored_keys()]
 
     page.evaluate(DROP, content)
     press(page, "Trust and import")
@@ -77,7 +77,7 @@ def test_a_key_is_made_retired_and_removed(open_app):
     assert "in no backup" in page.get_by_role("dialog").inner_text()
     press(page, "Remove")
     page.get_by_role("heading", name="Year 9", exact=True).wait_for(state="detached")
-    assert "Year 9" not in [record.name for record in store.records()]
+    assert "Year 9" not in [record.name for record in store.stored_keys()]
 
 
 def test_a_damaged_key_is_pointed_out_and_can_be_removed(open_app):

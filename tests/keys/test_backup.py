@@ -65,7 +65,7 @@ def test_a_wrong_passphrase_or_a_changed_file_restores_nothing(saved, move_to):
         FILE.write_text(json.dumps(fields | {"ciphertext": ciphertext}))
         with pytest.raises(InputError, match=r"changed|damaged"):
             backup.restore(FILE, PASSPHRASE)
-    assert store.records() == []
+    assert store.stored_keys() == []
 
 
 def test_weak_passphrases_and_overwriting_are_refused(saved):

@@ -114,7 +114,7 @@ def assert_noticed_then_mended(file):
 def test_damage_is_noticed_and_mended(two_keys, damage):
     DAMAGE[damage]("mine")
     assert_noticed_then_mended(FILE)
-    assert len(store.records()) == 2
+    assert len(store.stored_keys()) == 2
 
 
 @pytest.mark.parametrize(
@@ -166,8 +166,8 @@ def test_a_record_whose_name_is_lost_can_be_restored_or_removed(two_keys):
     change_record('"name": "kgw"', '"name": kgw')("kgw")
     assert backup.restore(FILE, PASSPHRASE).keys == {"mine": "restored", "kgw": "restored"}
     os.truncate(path_of("kgw"), 0)
-    store.remove(store.records()[0].name)
-    assert [record.name for record in store.records()] == ["mine"]
+    store.remove(store.stored_keys()[0].name)
+    assert [record.name for record in store.stored_keys()] == ["mine"]
 
 
 def test_a_backup_never_replaces_another_keys_damaged_record(two_keys, move_to):
@@ -189,7 +189,7 @@ def test_a_key_file_mends_an_imported_key_but_never_replaces_an_own_one(two_keys
     for damage in ("secret lost", "record cut"):
         DAMAGE[damage]("mine")
         assert sharing.accept(file).secret == file.key.secret
-    assert [store.problem_of(record) for record in store.records()] == [None]
+    assert [store.problem_of(record) for record in store.stored_keys()] == [None]
 
 
 @pytest.mark.parametrize("damage", ["secret changed", "secret cut", "record cut"])

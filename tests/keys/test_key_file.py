@@ -96,7 +96,7 @@ def test_a_file_that_carries_no_usable_tokenizer_is_not_imported(tokenizer, move
     move_to("teacher")
     with pytest.raises(InputError, match="not a usable tokenizer"):
         sharing.accept(file)
-    assert store.records() == []
+    assert store.stored_keys() == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -100,7 +100,7 @@ def test_a_released_key_file_is_refused_if_its_tokenizer_cannot_be_fetched(witho
     done = run_cli(
         "keys", "import", FOLDER / "key_files/kgw.wiremark-key", "-y", env=without_a_hub()
     )
-    assert (done.returncode, store.records()) == (1, [])
+    assert (done.returncode, store.stored_keys()) == (1, [])
     assert all(words in done.stderr for words in ("HF_HUB_OFFLINE", "export it again"))
 
 

@@ -30,7 +30,7 @@ def test_another_home_imports_a_key_and_finds_its_drafts(move_to):
     good = Path("school.wiremark-key")
     Path("changed").write_text(good.read_text().replace("Example", "Another"))
     refused = run_cli("keys", "import", "changed")
-    assert (refused.returncode, store.records()) == (2, [])
+    assert (refused.returncode, store.stored_keys()) == (2, [])
     assert "changed after" in refused.stderr
 
     shown = run_cli("keys", "import", good, stdin="").stdout
@@ -47,7 +47,7 @@ def test_a_script_can_insist_on_a_fingerprint(move_to):
     move_to("teacher")
     for fingerprint, status in (("0000-0000-0000-0000", 2), (key.fingerprint.upper(), 0)):
         done = run_cli("keys", "import", "-", "--fingerprint", fingerprint, stdin=content)
-        assert (done.returncode, len(store.records())) == (status, status == 0)
+        assert (done.returncode, len(store.stored_keys())) == (status, status == 0)
 
 
 def test_an_import_is_dated_on_arrival_and_replaces_nothing(move_to):
@@ -68,7 +68,7 @@ def test_a_newer_file_retires_a_key_and_an_older_one_cannot_undo_that(move_to):
     move_to("teacher")
     first = sharing.accept(older)
     assert sharing.accept(newer) == sharing.accept(older) == replace(first, retired=True)
-    assert len(store.records()) == 1
+    assert len(store.stored_keys()) == 1
 
 
 def test_a_second_issuer_of_the_same_name_is_pointed_out(move_to):

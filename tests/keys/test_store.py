@@ -9,7 +9,7 @@ from wiremark.keys import store, vault
 
 
 def names():
-    return [record.name for record in store.records()]
+    return [record.name for record in store.stored_keys()]
 
 
 def test_two_homes_never_share_keys(move_to):

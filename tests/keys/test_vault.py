@@ -40,7 +40,7 @@ collection.lock()
 assert refused(lambda: vault.get(receipt))
 assert refused(lambda: store.add(Key.new("late"))), "a locked keyring must not mean files"
 assert refused(lambda: store.remove("kept"))
-assert [record.name for record in store.records()] == ["kept"]
+assert [record.name for record in store.stored_keys()] == ["kept"]
 assert not list(home.folder("secrets").iterdir())
 print("all shown")
 """
@@ -77,7 +77,7 @@ def test_with_no_keyring_secrets_go_to_private_files_and_the_user_is_told_once(e
     assert caplog.text.count("no keyring") == 1
     for path in [empty_home, *empty_home.glob("secrets/*")]:
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
-    shown = caplog.text + repr(keys) + repr(keys[0].mark) + repr(store.records())
+    shown = caplog.text + repr(keys) + repr(keys[0].mark) + repr(store.stored_keys())
     for spelling in (keys[0].secret.hex(), base64.b64encode(keys[0].secret).decode()):
         assert spelling[:16] not in shown
     assert repr(keys[0].secret[:8])[2:-1] not in shown

@@ -54,7 +54,7 @@ def assert_holds_the_old_keys():
 def test_a_home_opens_with_its_keys_signer_and_settings(old_home):
     assert_holds_the_old_keys()
     assert store.own_key().name == "mine"
-    assert not any(stored.only_copy for stored in store.records())
+    assert not any(stored.only_copy for stored in store.stored_keys())
     assert default_model() == MODEL
     assert address.load() == address.Address(47011, "wm-placeholder")
     assert_holds_the_old_keys()  # again, from whatever the first opening migrated

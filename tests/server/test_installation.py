@@ -46,9 +46,9 @@ def test_from_the_first_run_to_uninstalling(account, empty_home, monkeypatch):
     assert not launcher.is_locked()
     assert not {"host", "extension", "address.json"} & {path.name for path in empty_home.iterdir()}
     assert run_cli("uninstall", "--keys", stdin="n\n").returncode == 1
-    assert [record.fingerprint for record in store.records()] == [fingerprint]
+    assert [record.fingerprint for record in store.stored_keys()] == [fingerprint]
     assert run_cli("uninstall", "--keys", "--yes").returncode == 0
-    assert not store.records()
+    assert not store.stored_keys()
     assert not list((empty_home / "secrets").iterdir())
 
 

@@ -53,7 +53,7 @@ def _keys() -> str:
     keys = store.load_all()
     if faults := [fault for key in keys for fault in _faults(key)]:
         raise UnavailableError("\n".join(faults))
-    places = Counter(record.receipt.place for record in store.records() if record.receipt)
+    places = Counter(record.receipt.place for record in store.stored_keys() if record.receipt)
     held = " and ".join(f"{count} {_PLACES[place]}" for place, count in places.items())
     limits = [
         f"{key.name!r} reads only text made on a CPU. If its engine runs on a graphics card, "

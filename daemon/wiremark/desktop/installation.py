@@ -36,7 +36,7 @@ def destroy_keys() -> int:
     """Delete every key and the signing identity, from the keyring too. Returns how many keys."""
     from wiremark.keys import signer, store
 
-    records = store.records()
+    records = store.stored_keys()
     for record in records:
         store.remove(record.name)
     signer.forget()

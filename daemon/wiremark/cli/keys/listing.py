@@ -24,8 +24,8 @@ def list_(
     """List your keys, without their secrets."""
     from wiremark.keys import store, well_known
 
-    keys = well_known.keys() if published else store.records()
-    problems = {} if published else {one.name: store.problem_of(one) for one in store.records()}
+    keys = well_known.keys() if published else store.stored_keys()
+    problems = {} if published else {one.name: store.problem_of(one) for one in store.stored_keys()}
     if as_json:
         for key in keys:
             print_json({**_fields(key), "problem": problems.get(key.name)})

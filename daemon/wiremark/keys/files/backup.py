@@ -81,7 +81,7 @@ def write(path: Path, passphrase: str) -> Saved:
 
 def _gathered() -> tuple[_Contents, list[str]]:
     contents, left_out = _Contents(keys=[], identity=None), []
-    for record in store.records():
+    for record in store.stored_keys():
         try:
             contents.keys.append(key := unlock(record).pinned_where_at_hand())
         except UnavailableError as error:
@@ -123,7 +123,7 @@ def restore(path: Path, passphrase: str, *, replace_identity: bool = False) -> R
 
 def _restore_key(key: Key, passed_over: set[str]) -> tuple[str, str]:
     """The key's name in this home, and what became of it."""
-    records = [record for record in store.records() if record.name not in passed_over]
+    records = [record for record in store.stored_keys() if record.name not in passed_over]
     held = {one.name: one for one in records if mending.is_record_of(one, key)}
     stored = {name: mending.stored_key(record) for name, record in held.items()}
     sound = [name for name, found in stored.items() if found and found.secret == key.secret]

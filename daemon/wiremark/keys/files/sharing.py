@@ -50,7 +50,7 @@ class Offer:
 def standing(someone: Signer) -> Standing:
     if (you := signer.current()) and you.public_key == someone.public_key:
         return "you"
-    known = any(record.issuer_key == someone.public_key for record in store.records())
+    known = any(record.issuer_key == someone.public_key for record in store.stored_keys())
     return "known" if known else "new"
 
 
@@ -101,7 +101,7 @@ def _write(path: Path, content: bytes) -> None:
 def offer(file: KeyFile) -> Offer:
     key, issuer = file.key, file.issuer
     known = standing(issuer)
-    names = {record.issuer.casefold() for record in store.records() if record.issuer}
+    names = {record.issuer.casefold() for record in store.stored_keys() if record.issuer}
     suspicious = known == "new" and issuer.name.casefold() in names
     warning = "Take care: this is not the issuer of the same name whose key you already hold. "
     return Offer(
@@ -133,7 +133,7 @@ def accept(file: KeyFile, name: str | None = None, folder: str | None = None) ->
 
     `folder` holds a tokenizer that a version 1 file knows only by its digest.
     """
-    held = [record for record in store.records() if record.fingerprint == file.key.fingerprint]
+    held = [record for record in store.stored_keys() if record.fingerprint == file.key.fingerprint]
     # Where a damaged record does not show whose key it was, it is left for a backup to mend.
     held = [one for one in held if not one.damage or one.issuer_key == file.key.issuer_key]
     if held:
