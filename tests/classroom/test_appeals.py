@@ -67,7 +67,7 @@ def test_other_keys_that_are_not_held_here_are_no_cause_for_alarm(report_on, emp
     report = report_on("found", keys=[])
     store.remove("kgw")
     store.remove("synthid")
-    (empty_home / "secrets" / store.record_of("dipmark").receipt.id).unlink()
+    (empty_home / "secrets" / store.stored_key("dipmark").receipt.id).unlink()
     done = wiremark("verify", report, "--essay", ESSAYS / "found.txt")
     assert (done.status, "NOTHING EXPLAINS" in done.out) == (0, False)
 

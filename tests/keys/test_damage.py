@@ -23,7 +23,7 @@ FILE = Path("keys.backup")
 
 
 def secret_file(name):
-    return home.folder("secrets") / store.record_of(name).receipt.id
+    return home.folder("secrets") / store.stored_key(name).receipt.id
 
 
 def change_character(place):
@@ -107,7 +107,7 @@ def assert_noticed_then_mended(file):
     report = check("gumbel")
     assert (report.verdict, report.not_checked) == ("found", [])
     assert store.own_key().secret == old_draft("gumbel")[0].secret
-    assert not store.record_of("mine").only_copy
+    assert not store.stored_key("mine").only_copy
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

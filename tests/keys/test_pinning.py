@@ -88,9 +88,9 @@ def test_a_models_later_revision_is_added_beside_the_first(private_model, small_
 
 def test_a_released_record_is_pinned_when_first_opened(empty_home, without_a_hub):
     copy_home(empty_home)
-    assert store.record_of("kgw").pins == {}
+    assert store.stored_key("kgw").pins == {}
     store.load("kgw")
-    assert store.record_of("kgw").pins == {MODEL: load_tokenizer(MODEL).sha256}
+    assert store.stored_key("kgw").pins == {MODEL: load_tokenizer(MODEL).sha256}
     arguments = "check", "-", "--key", "kgw", "--keys-only", "--json"
     done = run_cli(*arguments, stdin=old_draft("kgw")[1], env=without_a_hub())
     assert json.loads(done.stdout)["verdict"] == "found"
@@ -110,7 +110,7 @@ def test_a_released_key_file_takes_only_the_folder_that_it_names(private_model, 
         with pytest.raises(InputError, match="tokenizer"):
             sharing.accept(file, folder=folder)
     key = sharing.accept(file, folder=str(private_model))
-    assert list(store.record_of(key.name).pins.values()) == [load_tokenizer(MODEL).sha256]
+    assert list(store.stored_key(key.name).pins.values()) == [load_tokenizer(MODEL).sha256]
 
 
 def test_doctor_names_a_key_that_cannot_read_until_its_file_is_imported_again(
@@ -136,24 +136,24 @@ def test_two_first_drafts_at_once_keep_both_tokenizers(small_model, monkeypatch)
     monkeypatch.setattr(drafting, "read_architecture", lambda *_: both_have_read.wait(60))
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(draft_with, models))
-    assert set(store.record_of("mine").pins) == {MODEL, *models}
+    assert set(store.stored_key("mine").pins) == {MODEL, *models}
 
 
 def test_an_older_backup_is_not_current_and_restoring_merges(small_model, move_to):
     one, two = small_model("one"), small_model("two")
     store.add(Key.new("mine"))
     backup.write(Path("older"), PASSPHRASE)
-    assert not store.record_of("mine").only_copy
+    assert not store.stored_key("mine").only_copy
     draft_with(one)
     backup.restore(Path("older"), PASSPHRASE)
-    assert store.record_of("mine").only_copy
+    assert store.stored_key("mine").only_copy
     backup.write(Path("newer"), PASSPHRASE)
-    assert not store.record_of("mine").only_copy
+    assert not store.stored_key("mine").only_copy
     move_to("laptop")
     backup.restore(Path("older"), PASSPHRASE)
     draft_with(two)
     assert "tokenizers" in backup.restore(Path("newer"), PASSPHRASE).keys["mine"]
-    record = store.record_of("mine")
+    record = store.stored_key("mine")
     assert (set(record.pins), record.only_copy) == ({MODEL, one, two}, True)
 
 
@@ -190,6 +190,6 @@ def test_a_first_key_that_never_had_its_tokenizer_spoils_no_check(
 
     report = check()
     assert (report["verdict"], len(report["explanation"])) == ("could_not_check", 2)
-    store.record_of("mine").model_copy(update={"automatic": automatic}).write()
+    store.stored_key("mine").model_copy(update={"automatic": automatic}).write()
     assert run_cli("keys", "import", path, stdin="", env=without_a_hub()).returncode == 0
     assert check()["verdict"] == "none"

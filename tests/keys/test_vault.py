@@ -26,7 +26,7 @@ def refused(action):
 collection = secretstorage.get_default_collection(secretstorage.dbus_init())
 store.add(key := Key.new("kept"))
 store.add(Key.new("dropped"))
-receipt = store.record_of("kept").receipt
+receipt = store.stored_key("kept").receipt
 assert receipt.place == "keyring"
 assert base64.b64decode(keyring.get_password("wiremark", receipt.id)) == key.secret
 assert store.load("kept") == key

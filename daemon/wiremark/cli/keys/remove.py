@@ -10,7 +10,7 @@ def remove(name: Name, sure: Sure = False) -> None:
     """Delete a key and its secret. Asks first if the key is in no backup."""
     from wiremark.keys import store
 
-    record = store.record_of(name)
+    record = store.stored_key(name)
     if record.only_copy and not sure and not _agreed(record.name):
         raise InputError(
             "The key was kept. Back it up first with `wiremark keys backup`, or add --yes."
