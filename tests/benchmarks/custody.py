@@ -18,7 +18,7 @@ from tests.schemes.made_up import edited, fixed_key
 from tests.support import MODEL
 from wiremark import Detector, Drafter
 from wiremark.detect.assistant.estimates import Assistant
-from wiremark.detect.evidence import SHORT_TEXT, from_keys_alone
+from wiremark.detect.evidence import SHORT_TEXT, weigh_by_keys_alone
 from wiremark.detect.report.fields import FOUND
 from wiremark.detect.verdict.custody import judge
 from wiremark.draft.drafter import Request
@@ -86,7 +86,7 @@ class Rekeyed:
 
     def tokens_needed(self, rule, values):
         for length in range(16, TOKENS, 4):
-            evidence = from_keys_alone(self.marks(rule, values, length), SHORT_TEXT)
+            evidence = weigh_by_keys_alone(self.marks(rule, values, length), SHORT_TEXT)
             if evidence.log_p <= math.log(FOUND):
                 return length
         return TOKENS

@@ -18,7 +18,7 @@ import numpy as np
 from tests.engines import texts
 from tests.engines.poor_keys import POOR_KEYS, poor_key
 from tests.engines.recorded import one_of_each_format, rekeyed
-from wiremark.detect.evidence import SHORT_TEXT, from_keys_alone
+from wiremark.detect.evidence import SHORT_TEXT, weigh_by_keys_alone
 from wiremark.errors import WiremarkError
 from wiremark.keys import well_known
 from wiremark.marks.scheme import Tokens
@@ -68,8 +68,12 @@ def measured(mark, ids):
     """z, log p, and the z that ideal randomness would imply, for each share of the text."""
     for share in SHARES:
         marks = mark.read(Tokens("", ids[: int(len(ids) * share)], None))
-        ours = from_keys_alone(marks, SHORT_TEXT)
-        yield ours.z, ours.log_p, from_keys_alone(replace(marks, law=mark.rule.law), SHORT_TEXT).z
+        ours = weigh_by_keys_alone(marks, SHORT_TEXT)
+        yield (
+            ours.z,
+            ours.log_p,
+            weigh_by_keys_alone(replace(marks, law=mark.rule.law), SHORT_TEXT).z,
+        )
 
 
 def summarise(group, results):

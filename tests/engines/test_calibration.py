@@ -14,7 +14,7 @@ from tests.engines.texts import random_words
 from tests.schemes.made_up import check, written
 from tests.support import MODEL
 from wiremark import Key
-from wiremark.detect.evidence import SHORT_TEXT, from_keys_alone, uninformed_table
+from wiremark.detect.evidence import SHORT_TEXT, uninformed_table, weigh_by_keys_alone
 from wiremark.engines.base.calibration import ALLOWANCE, with_allowance
 from wiremark.engines.base.published import DEMO_KEYS
 from wiremark.marks.rules import EitherKey, GreenList, Gumbel, Tournament
@@ -40,7 +40,7 @@ def demo_key():
 def test_z_does_not_drift_with_length(name):
     mark = poor_key(name, vocab_size=8192).mark
     for length in (5000, len(long_text())):
-        evidence = from_keys_alone(mark.read(tokens_of(long_text()[:length])), SHORT_TEXT)
+        evidence = weigh_by_keys_alone(mark.read(tokens_of(long_text()[:length])), SHORT_TEXT)
         assert abs(evidence.z) < 4
         assert evidence.log_p > math.log(1e-3)
 
@@ -49,14 +49,14 @@ def test_z_does_not_drift_with_length(name):
 def test_that_text_is_long_enough_to_show_a_drift(name):
     mark = poor_key(name).mark
     as_ideal = replace(mark.read(tokens_of(long_text())), law=mark.rule.law)
-    assert from_keys_alone(as_ideal, SHORT_TEXT).log_p < math.log(1e-6)
+    assert weigh_by_keys_alone(as_ideal, SHORT_TEXT).log_p < math.log(1e-6)
 
 
 def test_a_million_random_tokens_do_not_match_the_demonstration_keys():
     mark, ids = demo_key().mark, np.random.default_rng(0).integers(49152, size=1_000_000)
     marks = mark.read(tokens_of(ids))
-    assert from_keys_alone(replace(marks, law=mark.rule.law), SHORT_TEXT).z > 5
-    evidence = from_keys_alone(marks, SHORT_TEXT)
+    assert weigh_by_keys_alone(replace(marks, law=mark.rule.law), SHORT_TEXT).z > 5
+    evidence = weigh_by_keys_alone(marks, SHORT_TEXT)
     assert abs(evidence.z) < 3
     assert evidence.log_p > math.log(0.1)
 
@@ -84,7 +84,9 @@ def test_a_bias_within_the_allowance_never_adds_up(rule):
     levels = np.random.default_rng(2).choice(len(leaning), count, p=leaning)
 
     def log_p(law):
-        return from_keys_alone(TokenValues(levels, np.ones(count, bool), law, 4), SHORT_TEXT).log_p
+        return weigh_by_keys_alone(
+            TokenValues(levels, np.ones(count, bool), law, 4), SHORT_TEXT
+        ).log_p
 
     assert log_p(ideal) < math.log(1e-6)
     assert log_p(with_allowance(ideal)) > math.log(0.01)
@@ -110,8 +112,10 @@ def test_regular_text_does_not_make_a_linear_hash_lean(engine, fields, secret, t
     ours, as_ideal = [], []
     for number in np.random.default_rng(3).integers(2**40, size=150).tolist():
         mark = Key.from_engine("school", engine, fields | {secret: number}, MODEL).mark
-        ours.append(from_keys_alone(mark.read(tokens_of(ids)), SHORT_TEXT).log_p)
-        as_ideal.append(from_keys_alone(WindowScheme.read(mark, tokens_of(ids)), SHORT_TEXT).log_p)
+        ours.append(weigh_by_keys_alone(mark.read(tokens_of(ids)), SHORT_TEXT).log_p)
+        as_ideal.append(
+            weigh_by_keys_alone(WindowScheme.read(mark, tokens_of(ids)), SHORT_TEXT).log_p
+        )
     assert (
         np.sum(np.exp(ours) <= 0.01) <= most_allowed(150, 0.01) < np.sum(np.exp(as_ideal) <= 0.01)
     )
