@@ -11,15 +11,16 @@ from scipy import stats
 from tests.disguises import DISGUISES
 from tests.engines.recorded import ROWS, key_of
 from tests.support import MODEL, STORY, drafted, human_prose, seeded_key
-from wiremark import Detector, Drafter, InputError, Key
+from wiremark import Detector, Drafter, InputError
 from wiremark.corpus.screen import plainly_unmarked
-from wiremark.detect import check
 from wiremark.detect.assistant import default_assistant
-from wiremark.detect.assistant import tasks as assisted
+from wiremark.detect.assistant.estimates import Assistant
+from wiremark.detect.assistant.tasks import Task
 from wiremark.detect.report import wording
 from wiremark.detect.sections import Section
 from wiremark.detect.trials import run_trials
 from wiremark.draft.drafter import Request
+from wiremark.models.runtime.model import load_model
 from wiremark.text.cleaning import clean
 
 KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
@@ -119,7 +120,8 @@ def test_the_assistant_and_the_prompt_each_add_evidence_on_average(scheme):
         nats -= np.log([report.p_value for report in reports])
     alone, assisted_nats, prompted = nats
     assert 1.1 * alone < min(assisted_nats, prompted)
-    assert assisted_nats < prompted or scheme != "gumbel"  # the others gain too little to see here
+    if scheme == "gumbel":  # the others gain too little from the prompt to see it here
+        assert assisted_nats < prompted
 
 
 def test_a_quick_check_is_provisional_only_where_the_assistant_will_follow(marked):
@@ -145,10 +147,10 @@ def test_the_assistant_serves_a_key_of_another_tokenizer():
 @pytest.mark.parametrize("scheme", ["gumbel", "vllm", "synthid", "kgw"])
 def test_assisted_p_values_on_human_prose_are_uniform_or_larger(scheme):
     section = Section(clean(human_prose(150)).views[-1:])
-    assistant = check.assistants(MODEL, None)(section)
+    assistant = Assistant(load_model(MODEL), section.views[-1], None)
     keys = [seeded_key(scheme, number) for number in range(300)]
     trials, _ = run_trials(keys, section)
-    evidence = [assisted.weighed_whole(trial, assistant).evidence for trial in trials]
+    evidence = [Task(trial).done_by(assistant).evidence for trial in trials]
     p_values = np.exp([each.log_p for each in evidence])
     assert stats.kstest(p_values, "uniform", alternative="greater").pvalue > 1e-3
     assert np.mean(p_values < 0.4) > 0.2
@@ -185,14 +187,14 @@ def test_a_check_does_not_wait_for_the_default_assistant(marked, tmp_path, monke
 
 
 def test_a_key_that_cannot_be_tried_never_gives_none(marked, tmp_path):
-    lost = Key.new("lost", tokenizer=tmp_path)
+    lost = replace(OTHER, name="lost", tokenizers=(str(tmp_path),))
     for keys in [lost], [KEY, lost]:
         for text in human_prose(), "Too short.":
             report = Detector(keys, None).check(text)
             assert (report.verdict, report.headline) == ("could_not_check", "Could not check")
             assert [(entry.name, entry.kind) for entry in report.not_checked] == [("lost", "key")]
             assert "“lost” could not be tried" in report.explanation[-1]
-            assert Detector(keys, None).judge(text).verdict == "could_not_check"
+            assert Detector(keys, None).result(text).verdict == "could_not_check"
             assert not plainly_unmarked(keys, [text]).any()
     report = Detector([KEY, lost], None).check(marked)
     assert report.verdict == "found"
@@ -200,7 +202,7 @@ def test_a_key_that_cannot_be_tried_never_gives_none(marked, tmp_path):
 
 
 def test_a_missing_well_known_tokenizer_is_a_detail_unless_nothing_else_was_tried(tmp_path):
-    known = replace(Key.new("example", tokenizer=tmp_path), origin="well_known")
+    known = replace(OTHER, tokenizers=(str(tmp_path),), origin="well_known")
     report = Detector([KEY, known], None).check(human_prose())
     assert (report.verdict, [entry.kind for entry in report.not_checked]) == (
         "none",

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.schemes.made_up import written
-from tests.support import drafted, human_prose, seeded_key, translations
+from tests.support import MODEL, drafted, human_prose, seeded_key, translations
 from wiremark import Detector
 from wiremark.corpus.screen import plainly_unmarked
-from wiremark.detect import check
+from wiremark.detect.check import Check
 from wiremark.detect.sections import SECTION_BYTES, section_ranges
 
 KEY, OTHER = seeded_key("gumbel", 0), seeded_key("kgw", 0)
@@ -39,7 +39,8 @@ def test_sections_are_small_and_overlap_and_cover_the_text(letters, count):
 def test_a_passage_is_placed_once_wherever_it_lies(marked, at):
     text = f"{FILLER[:at]}\n\n{marked}\n\n{FILLER[at:]}"
     report = ALONE.check(text)
-    assert ALONE.judge(text) == ("found", report.p_value, KEY.name)
+    result = ALONE.result(text)
+    assert (result.verdict, result.p_value, result.key) == ("found", report.p_value, KEY.name)
     [span] = report.spans
     assert at <= span.start < span.end <= at + len(marked) + 40
     assert span.end - span.start > len(marked) / 2
@@ -67,7 +68,8 @@ def test_every_section_is_paid_for(marked):
 
 def test_the_assistants_work_does_not_grow_with_the_text():
     keys = [seeded_key("gumbel", number) for number in range(10)]
-    assert len(check.plan(check.read(FILLER, keys))) == 2
+    check = Check(FILLER, keys, MODEL)
+    assert len(check.plan(check.by_keys_alone()).tasks) == 2
 
 
 def test_oddities_keep_their_places_and_are_listed_once():

@@ -41,7 +41,7 @@ def test_a_draft_in_another_script_is_found_even_when_pasted_twice(language):
 def test_counting_every_window_is_paid_for_and_english_is_spared(scheme):
     def shares(text):
         trials, _ = run_trials([seeded_key(scheme, 0)], Section(clean(text).views[-1:]))
-        return [trial.share for trial in trials]
+        return [trial.alpha_weight for trial in trials]
 
     assert shares(human_prose()) == [1.0]
     expected = [0.99, 0.01] if scheme == "gumbel" else [0.01]
@@ -52,6 +52,6 @@ def test_a_scan_sets_aside_no_text_that_either_test_matches():
     texts = translated_texts("ru", 600)[:600]
     key, detector = KEYS[0], Detector(KEYS[:1], None)
     plain = plainly_unmarked([key], texts)
-    p_values = np.array([detector.judge(text).p_value for text in texts])
+    p_values = np.array([detector.result(text).p_value for text in texts])
     assert plain.mean() > 0.9
     assert p_values[plain].min() > 0.003

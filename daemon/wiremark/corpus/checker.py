@@ -12,7 +12,6 @@ from wiremark.corpus.screen import plainly_unmarked
 from wiremark.detect.check import refuse_unusable
 from wiremark.detect.detector import Detector
 from wiremark.detect.report.wording import untried_sentences
-from wiremark.detect.verdict.judging import Judgement
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
 
@@ -20,7 +19,7 @@ Result = dict[str, object]
 
 # Enough to make numpy's calls cheap, and few enough to stay in the processor's cache.
 _CHARACTERS_AT_ONCE = 50_000
-_PLAIN = Judgement("none", 1.0, None)._asdict()
+_PLAIN = {"verdict": "none", "p_value": 1.0, "key": None}
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,11 @@ class Checker:
         texts = [text for _, text in waiting]
         plain = repeat(False) if self._assistant else plainly_unmarked(self._detector.keys, texts)
         for (result, text), is_plain in zip(waiting, plain, strict=False):
-            result |= _PLAIN if is_plain else self._detector.result(text)._asdict()
+            if is_plain:
+                result |= _PLAIN
+                continue
+            checked = self._detector.result(text)
+            result |= {"verdict": checked.verdict, "p_value": checked.p_value, "key": checked.key}
             if result["verdict"] == "could_not_check" and not self._untried:
                 self._untried = untried_keys(self._detector.keys, text)
 

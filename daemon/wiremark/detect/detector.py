@@ -2,26 +2,18 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from dataclasses import replace
 from threading import Event
 from types import EllipsisType
 
 from wiremark import record
-from wiremark.detect import check
-from wiremark.detect.assistant import tasks as assisted
 from wiremark.detect.assistant.default_assistant import default_assistant, download_failure
-from wiremark.detect.assistant.predictability import looks_like_prose, too_predictable
-from wiremark.detect.check import MAX_CHARACTERS, Checkpoint, Reading, refuse_unusable
+from wiremark.detect.assistant.tasks import Task
+from wiremark.detect.check import Check, Plan, refuse_unusable
 from wiremark.detect.report.fields import NotChecked, Report
-from wiremark.detect.sections import Range, section_ranges, within
-from wiremark.detect.verdict.judging import Circumstances, Judgement, judge, report_on
-from wiremark.errors import InputError, UnavailableError, WiremarkError
+from wiremark.detect.verdict.result import Result
+from wiremark.errors import InputError
 from wiremark.keys.key import Key
-from wiremark.marks.scheme import TokenValues
 from wiremark.models.tokenizer import return_freed_memory
-
-__all__ = ["MAX_CHARACTERS", "Detector"]
 
 
 class Detector:
@@ -65,94 +57,38 @@ class Detector:
             if stop and stop.is_set():
                 raise CancelledError
 
-        refuse_unusable(text)
         if prompt := prompt.strip() if prompt else None:
             refuse_unusable(prompt, "prompt")
-        reading = check.read(text, self.keys, prompt, left_out, checkpoint)
-        undone: list[NotChecked] = []
+        model, use_record = self._assistant_name(), self._use_record and record.is_on()
+        failure = download_failure() if self._assistant is ... and not model else None
+        unavailable = [NotChecked("assistant", failure, "assistant")] if failure else []
+        check = Check(text, self.keys, model, prompt, left_out, use_record, checkpoint)
+        return check.report(quick=quick, unavailable=unavailable)
 
-        model, wanted, used, predictable = self._assistant_name(), False, None, False
-        if model:
-            tasks = check.plan(reading)
-            wanted = bool(tasks) or _may_be_too_predictable(reading)
-            if wanted and not quick:
-                try:
-                    assistant = check.assistants(model, prompt, checkpoint)
-                    reading, used = check.weighed_again(reading, tasks, assistant), model
-                    if _may_be_too_predictable(reading):
-                        section = reading.findings[0].trial.section
-                        predictable = too_predictable(assistant(section), section.views[-1])
-                except WiremarkError as error:
-                    # The tests by keys alone then stand, as they do in a quick check.
-                    used = None
-                    undone.append(NotChecked("assistant", str(error), "assistant"))
-        elif self._assistant is ... and (failure := download_failure()):
-            undone.append(NotChecked("assistant", failure, "assistant"))
-
-        recalls, likeness = self._use_record and record.is_on(), None
-        if recalls and not quick:
-            try:
-                likeness = _recall(text, reading.left_out, checkpoint)
-            except UnavailableError as error:
-                undone.append(NotChecked("record of drafts", str(error), "record"))
-
-        circumstances = Circumstances(
-            not_checked=reading.not_checked + undone,
-            likeness=likeness,
-            oddities=reading.oddities,
-            left_out=reading.left_out,
-            assistant=used,
-            provisional=quick and (wanted or recalls),
-            too_predictable=predictable,
-        )
-        return report_on(reading.findings, circumstances)
-
-    def judge(self, text: str) -> Judgement:
-        """The verdict of `check` without the rest of its report."""
-        refuse_unusable(text)
-        reading = check.read(text, self.keys)
-        if model := self._assistant_name():
-            with suppress(WiremarkError):
-                assistant = check.assistants(model, None)
-                reading = check.weighed_again(reading, check.plan(reading), assistant)
-        return judge(reading.findings, reading.not_checked)
+    def result(self, text: str) -> Result:
+        """The `verdict`, `p_value` and `key` of `check`, without the cost of writing a report."""
+        check = Check(text, self.keys, self._assistant_name())
+        result = check.by_keys_alone()
+        return check.carry_out(check.plan(result), result) if check.model else result
 
     def warm_up(self) -> None:
-        """Load what the first check would otherwise wait for."""
+        """Load and compile what the first check would otherwise wait for."""
         text = "A wire mark is what the mould leaves in a sheet of paper, seen against the light."
         self.check(text, prompt=text, quick=True)
-        if model := self._assistant_name():
-            reading = check.read(text, self.keys)
-            trials = (trial for finding in reading.findings for trial in finding.trials)
-            tasks = [
-                assisted.Task(trial) for trial in trials if isinstance(trial.reading, TokenValues)
-            ]
-            with suppress(WiremarkError):  # a check will say why
-                check.weighed_again(reading, tasks, check.assistants(model, None))
+        check = Check(text, self.keys, self._assistant_name())
+        result = check.by_keys_alone()
+        trials = (trial for finding in result.findings for trial in finding.trials)
+        check.carry_out(
+            Plan(check.model, [Task(trial) for trial in trials if trial.values]), result
+        )
         return_freed_memory()
 
     def _assistant_name(self) -> str | None:
         return default_assistant() if self._assistant is ... else self._assistant
 
 
-def _may_be_too_predictable(reading: Reading) -> bool:
-    """Whether the verdict is `none`, on a text that may have left its writer little choice."""
-    if judge(reading.findings, reading.not_checked).verdict != "none":
-        return False
-    return not looks_like_prose(reading.findings[0].trial.section.views[-1].text)
-
-
-def _recall(text: str, left_out: Sequence[Range], checkpoint: Checkpoint) -> record.Likeness | None:
-    """The first passage that follows a recorded draft, looked for section by section."""
-    for start, end in section_ranges(text):
-        excluded = [(a - start, b - start) for a, b in within(left_out, start, end)]
-        if found := record.recall(text[start:end], excluded, checkpoint):
-            return replace(found, start=start + found.start, end=start + found.end)
-    return None
-
-
 def _distinct(keys: Iterable[Key]) -> list[Key]:
-    """A mark held twice is tried once: as the user's own key if it is, and last as well known."""
+    """Each mark once. The user's own copy is preferred, then an imported one."""
     distinct: dict[Hashable, Key] = {}
     for key in sorted(keys, key=lambda key: (key.origin == "well_known", key.origin != "own")):
         distinct.setdefault(key.readings, key)

@@ -6,8 +6,8 @@ texts then share many windows, and a key that happens to favour those leans agai
 
 Such a text is tested twice. The main test counts only windows that other texts are unlikely to
 share. The other counts them all, and gets a hundredth of the error budget. By Markov's inequality,
-the main test's whole share is then exceeded by at most one key in a hundred, however much the
-texts have in common. Everything here depends on the text alone, never on a key.
+at most one key in a hundred then exceeds the stated error rate through that second test, however
+much the texts have in common. Everything here depends on the text alone, never on a key.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from wiremark.marks.scheme import Tokens
 from wiremark.marks.window import contexts_of, first_uses
 from wiremark.stats.arrays import Bools, Ints, Words
 
-ALL_WINDOWS_SHARE = 0.01
+ALL_WINDOWS_WEIGHT = 0.01
 
 # A place is narrow where four tokens span under nine characters. In English, 1 place in 20 is.
 _SPAN_TOKENS, _NARROW_CHARACTERS = 4, 9
@@ -35,8 +35,8 @@ def may_be_narrow(text: str, ids: Ints) -> bool:
     return len(text) < _PROSE_CHARACTERS_A_TOKEN * len(ids)
 
 
-def distinctive(tokens: Tokens, effective_width: int) -> Bools | None:
-    """[n]: the tokens that the main test counts, under a key whose seeds take `effective_width` tokens.
+def distinctive(tokens: Tokens, width: int) -> Bools | None:
+    """[n]: the tokens that the main test counts, under a key with `width` tokens of context.
 
     It is None for a text that needs no such care.
     """
@@ -46,17 +46,14 @@ def distinctive(tokens: Tokens, effective_width: int) -> Bools | None:
     narrow = _over_windows(tokens.bounds, _SPAN_TOKENS) < _NARROW_CHARACTERS
     if narrow.mean() < _FEWEST_NARROW:
         return None
-    windows, phrases = (
-        _hashes(ids, effective_width + 1),
-        _hashes(ids, effective_width + 1 + _PHRASE_TOKENS),
-    )
+    windows, phrases = _hashes(ids, width + 1), _hashes(ids, width + 1 + _PHRASE_TOKENS)
     _, window_numbers = np.unique(windows, return_inverse=True)
     recurs = np.bincount(window_numbers, first_uses(phrases))[window_numbers] > 1
     first, coins = first_uses(windows), to_uniforms(phrases)
     # Windows that reach from one word into the next are much rarer than those within a word.
     letters = np.frombuffer(tokens.text.encode("utf-32-le"), np.uint32)
     spaces_before = np.append(0, np.cumsum(letters == ord(" ")))[tokens.bounds]
-    two_words = _over_windows(spaces_before, effective_width) > 0
+    two_words = _over_windows(spaces_before, width) > 0
     kept = ~narrow
     for kind in narrow & two_words, narrow & ~two_words:
         # Where a share r of the windows recur within a text, about r squared of the others

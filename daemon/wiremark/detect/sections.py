@@ -8,10 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, Shares
+from wiremark.detect.evidence import LONG_TEXT, SHORT_TEXT, AlphaSplit
+from wiremark.text.phrases import Range
 from wiremark.text.view import View
-
-Range = tuple[int, int]
 
 # Sizes are in UTF-8, since a tokenizer may make a token of every byte.
 SECTION_BYTES = 100_000  # about 17,000 English words
@@ -25,7 +24,7 @@ class Section:
 
     views: Sequence[View]  # the most cleaned last
     left_out: Sequence[Range] = ()
-    budget: float = 1.0  # its share of the error budget
+    alpha_weight: float = 1.0  # its part of the whole text's error budget
 
     @cached_property
     def short(self) -> bool:
@@ -33,7 +32,7 @@ class Section:
         return len(self.views[-1].text.encode()) <= _SHORT_BYTES
 
     @property
-    def shares(self) -> Shares:
+    def split(self) -> AlphaSplit:
         return SHORT_TEXT if self.short else LONG_TEXT
 
 

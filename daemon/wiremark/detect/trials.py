@@ -1,15 +1,12 @@
-"""Each key tried on each view of a text, with its share of the error budget."""
+"""A trial is one test of one view of a text, under one key and one tokenizer."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from itertools import product
-from typing import Literal
+from functools import partial
 
 from wiremark.detect import bias, narrow
-from wiremark.detect.evidence import Evidence, from_keys_alone, nats_when_fully_marked
+from wiremark.detect.evidence import nats_when_fully_marked, weigh_by_keys_alone
 from wiremark.detect.report.fields import FOUND, NotChecked
 from wiremark.detect.sections import Section
 from wiremark.errors import WiremarkError
@@ -17,8 +14,8 @@ from wiremark.keys.key import Key
 from wiremark.keys.well_known import vocabulary as well_known_vocabulary
 from wiremark.marks.scheme import (
     Estimates,
+    Evidence,
     NoVocabulary,
-    Outcome,
     Scheme,
     Tokens,
     TokenValues,
@@ -27,9 +24,13 @@ from wiremark.marks.scheme import (
 from wiremark.stats.arrays import Bools, Floats
 from wiremark.text.view import View
 
-_WELL_KNOWN_SHARE = 0.1
-# Where a key's far tail cannot be vouched for, its p-value stops here, well short of `found`.
-_UNSURE_FLOOR = math.log(10 * FOUND)
+# Called between short steps of work. It stops the check by raising.
+Checkpoint = Callable[[], None]
+
+# However many well-known keys there are, together they get this part of the error budget.
+_WELL_KNOWN_WEIGHT = 0.1
+# The least p-value reported is about 1e-300. A capped key's stops well short of `found`.
+_LEAST_LOG_P, _LEAST_LOG_P_IF_CAPPED = -690, math.log(10 * FOUND)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +40,21 @@ class Trial:
     section: Section
     view: View  # one of the section's
     tokens: Tokens
-    reading: TokenValues | Outcome
+    values: TokenValues | None  # None under a scheme that has a test of its own
     evidence: Evidence
-    share: float
-    estimates: Estimates | None = None  # where the evidence was weighed with it
+    alpha_weight: float  # this trial's part of the check's error budget
+    estimates: Estimates | None = None  # the assistant's, if the evidence was weighed with them
 
     @property
     def capped(self) -> bool:
-        """Whether this key can give `weak` at most."""
-        biased = isinstance(self.reading, TokenValues) and bias.is_biased(self.reading)
+        """Whether this key's error rate is too uncertain for it to give more than `weak`."""
+        biased = self.values is not None and bias.is_biased(self.values)
         return not self.mark.exact or (biased and self.key.origin == "well_known")
 
     def corrected(self, log_p: float) -> float:
-        """A log p-value of this trial's, paying for all the others."""
-        return min(max(log_p - math.log(self.share), _UNSURE_FLOOR if self.capped else -690), 0)
+        """A log p-value from this trial, after the Bonferroni correction for all the others."""
+        least = _LEAST_LOG_P_IF_CAPPED if self.capped else _LEAST_LOG_P
+        return min(max(log_p - math.log(self.alpha_weight), least), 0)
 
     @property
     def log_p(self) -> float:
@@ -61,113 +63,116 @@ class Trial:
     @property
     def strength(self) -> tuple[float, float]:
         """For sorting, strongest first, even among p-values that are at their floor or at 1."""
-        return self.log_p, self.evidence.log_p - math.log(self.share)
+        return self.log_p, self.evidence.log_p - math.log(self.alpha_weight)
 
     @property
     def log_threshold(self) -> float:
-        """What this trial's own log p-value must reach for `found`."""
-        return math.log(FOUND * self.share)
+        """What the uncorrected log p-value must reach for `found`."""
+        return math.log(FOUND * self.alpha_weight)
 
     @property
     def too_short(self) -> bool:
-        if isinstance(self.reading, Outcome):
-            return self.reading.too_short
-        most = self.evidence.counted * nats_when_fully_marked(self.reading.law)
-        return most < -self.log_threshold
+        if self.values is None:
+            return self.evidence.too_short
+        return self.evidence.counted * nats_when_fully_marked(self.values.law) < -self.log_threshold
 
 
 def run_trials(
-    keys: Sequence[Key], section: Section, checkpoint: Callable[[], None] = lambda: None
+    keys: Sequence[Key], section: Section, checkpoint: Checkpoint = lambda: None
 ) -> tuple[list[Trial], list[NotChecked]]:
-    """Every reading that can be had, weighed by keys alone, and the keys that gave none.
-
-    `checkpoint` is called between short steps of work, and stops it by raising.
-    """
-    views = section.views
-
-    @cache
-    def tokenised(number: int, tokenizer: Vocabulary) -> Tokens:
-        view = views[number]
-        ranges = [(view.from_given(start), view.from_given(end)) for start, end in section.left_out]
-        embed = partial(_embed, checkpoint=checkpoint)
-        return Tokens(view.text, tokenizer.encode(view.text), tokenizer, ranges, embed=embed)
-
-    @cache
-    def distinctive(number: int, tokenizer: Vocabulary, effective_width: int) -> Bools | None:
-        return narrow.distinctive(tokenised(number, tokenizer), effective_width)
-
-    def tried(key: Key, mark: Scheme, number: int, tokenizer: Vocabulary) -> list[Trial]:
-        checkpoint()
-        tokens = tokenised(number, tokenizer)
-        reading = mark.read(tokens)
-        kept = (
-            None
-            if reading.effective_width is None
-            else distinctive(number, tokenizer, reading.effective_width)
-        )
-        return [
-            Trial(
-                key=key,
-                mark=mark,
-                section=section,
-                view=views[number],
-                tokens=tokens,
-                reading=tested,
-                evidence=from_keys_alone(tested, section.shares),
-                share=share * section.budget / len(key.marks),
-            )
-            for tested, share in _guarded(reading, tokens, kept)
-        ]
-
-    trials: list[Trial] = []
-    readings: Counter[bool] = Counter()
-    not_checked: dict[str, NotChecked] = {}
+    """Every trial that can be run, weighed by keys alone, and the keys that could not be tried."""
+    runner, not_checked = _Runner(section, checkpoint), dict[str, NotChecked]()
+    # Each entry holds the trials of one key on one view with one tokenizer.
+    users: list[list[Trial]] = []
+    well_known: list[list[Trial]] = []
     for key in keys:
-        well_known = key.origin == "well_known"
-        # Well-known keys are many, so they make do with the most cleaned view.
-        numbers = range(len(views) - 1 if well_known else 0, len(views))
         try:
-            marks, names = key.marks, tokenizer_names(key)
+            names = key.tokenizers if key.marks[0].needs_tokens else [""]
         except WiremarkError as error:
             not_checked[key.name] = NotChecked(key.name, str(error), "key")
             continue
         for name in names:
-            subject = f"Well-known keys for {name}" if well_known else key.name
-            if well_known and subject in not_checked:
-                continue
-            try:
-                tokenizer = vocabulary_of(key, name)
-                for mark, number in product(marks, numbers):
-                    trials += tried(key, mark, number, tokenizer)
-                readings[well_known] += len(numbers)
-            except WiremarkError as error:
-                kind: Literal["key", "well_known"] = "well_known" if well_known else "key"
-                not_checked[subject] = NotChecked(subject, str(error), kind)
-    return _budgeted(trials, readings), list(not_checked.values())
+            if key.origin != "well_known":
+                try:
+                    users += runner.trials(key, name, range(len(section.views)))
+                except WiremarkError as error:
+                    not_checked[key.name] = NotChecked(key.name, str(error), "key")
+            elif (subject := f"Well-known keys for {name}") not in not_checked:
+                try:  # these keys are many, so they read only the most cleaned view
+                    well_known += runner.trials(key, name, [len(section.views) - 1])
+                except WiremarkError as error:
+                    not_checked[subject] = NotChecked(subject, str(error), "well_known")
+    weight = _WELL_KNOWN_WEIGHT if users and well_known else 0.0
+    trials = _weighted(users, 1 - weight) + _weighted(well_known, weight or 1.0)
+    return trials, list(not_checked.values())
 
 
-def _guarded(
-    reading: TokenValues | Outcome, tokens: Tokens, distinctive: Bools | None
-) -> list[tuple[TokenValues | Outcome, float]]:
-    """The tests to make of one reading, and each one's share of its error budget."""
-    if isinstance(reading, Outcome):
-        return [(reading, 1.0 if distinctive is None else narrow.ALL_WINDOWS_SHARE)]
-    marks = replace(reading, counted=reading.counted & tokens.usable)
-    marks, share = bias.without_common_words(marks, tokens), 1 / bias.allowance(marks)
-    if distinctive is None:
-        return [(marks, share)]
+def _weighted(groups: list[list[Trial]], weight: float) -> list[Trial]:
+    """The trials, with `weight` of the error budget divided equally between their groups."""
     return [
-        (
-            replace(marks, counted=marks.counted & distinctive),
-            share * (1 - narrow.ALL_WINDOWS_SHARE),
-        ),
-        (marks, share * narrow.ALL_WINDOWS_SHARE),
+        replace(trial, alpha_weight=trial.alpha_weight * (weight / len(groups)))
+        for group in groups
+        for trial in group
     ]
 
 
-def tokenizer_names(key: Key) -> Sequence[str]:
-    """A key that reads characters is tried once, whichever models have drafted under it."""
-    return key.tokenizers if key.marks[0].needs_tokens else [""]
+class _Runner:
+    """Runs the trials of one section. Keys with the same tokenizer share the work on its tokens."""
+
+    def __init__(self, section: Section, checkpoint: Checkpoint) -> None:
+        self._section, self._checkpoint = section, checkpoint
+        self._tokens: dict[tuple[int, Vocabulary], Tokens] = {}
+        self._distinctive: dict[tuple[int, int], Bools | None] = {}
+
+    def trials(self, key: Key, tokenizer: str, views: Sequence[int]) -> list[list[Trial]]:
+        """A group of trials for each view. A key with several marks divides its weight."""
+        vocabulary, groups = vocabulary_of(key, tokenizer), []
+        weight = self._section.alpha_weight / len(key.marks)
+        for number in views:
+            view, tokens = self._section.views[number], self._tokenised(number, vocabulary)
+            groups.append(
+                [
+                    Trial(key, mark, self._section, view, tokens, values, evidence, part * weight)
+                    for mark in key.marks
+                    for values, evidence, part in self._tests(mark, tokens)
+                ]
+            )
+        return groups
+
+    def _tests(
+        self, mark: Scheme, tokens: Tokens
+    ) -> Iterator[tuple[TokenValues | None, Evidence, float]]:
+        """The one or two tests of a mark, each with its part of the mark's error budget."""
+        self._checkpoint()
+        read = mark.read(tokens)
+        distinctive = self._distinctive_tokens(tokens, read.effective_width)
+        if isinstance(read, Evidence):
+            yield None, read, 1.0 if distinctive is None else narrow.ALL_WINDOWS_WEIGHT
+            return
+        values = bias.without_common_words(
+            replace(read, counted=read.counted & tokens.usable), tokens
+        )
+        split, weight = self._section.split, bias.alpha_weight(values)
+        if distinctive is not None:
+            fewer = replace(values, counted=values.counted & distinctive)
+            yield fewer, weigh_by_keys_alone(fewer, split), weight * (1 - narrow.ALL_WINDOWS_WEIGHT)
+            weight *= narrow.ALL_WINDOWS_WEIGHT
+        yield values, weigh_by_keys_alone(values, split), weight
+
+    def _tokenised(self, number: int, vocabulary: Vocabulary) -> Tokens:
+        if (number, vocabulary) not in self._tokens:
+            view, embed = self._section.views[number], partial(_embed, checkpoint=self._checkpoint)
+            left_out = [(view.from_given(a), view.from_given(b)) for a, b in self._section.left_out]
+            ids = vocabulary.encode(view.text)
+            self._tokens[number, vocabulary] = Tokens(view.text, ids, vocabulary, left_out, embed)
+        return self._tokens[number, vocabulary]
+
+    def _distinctive_tokens(self, tokens: Tokens, width: int | None) -> Bools | None:
+        if width is None:
+            return None
+        if (id(tokens), width) not in self._distinctive:
+            self._distinctive[id(tokens), width] = narrow.distinctive(tokens, width)
+        return self._distinctive[id(tokens), width]
 
 
 def vocabulary_of(key: Key, name: str) -> Vocabulary:
@@ -176,21 +181,7 @@ def vocabulary_of(key: Key, name: str) -> Vocabulary:
     return well_known_vocabulary(name) if key.origin == "well_known" else key.vocabulary(name)
 
 
-def _embed(texts: Sequence[str], checkpoint: Callable[[], None]) -> Floats:
+def _embed(texts: Sequence[str], checkpoint: Checkpoint) -> Floats:
     from wiremark.models.embedder import embed_if_ready  # few schemes need ONNX Runtime
 
     return embed_if_ready(texts, checkpoint)
-
-
-def _budgeted(trials: list[Trial], readings: Counter[bool]) -> list[Trial]:
-    """However many well-known keys there are, the user's own keep most of the budget.
-
-    `readings` counts the views and tokenizers tried, by whether their key is well known.
-    """
-    budgets = {True: _WELL_KNOWN_SHARE, False: 1 - _WELL_KNOWN_SHARE}
-    spent = sum(budgets[kind] for kind in readings)
-    each = {kind: budgets[kind] / spent / count for kind, count in readings.items()}
-    return [
-        replace(trial, share=trial.share * each[trial.key.origin == "well_known"])
-        for trial in trials
-    ]

@@ -57,21 +57,19 @@ def no_embedder(texts: Sequence[str]) -> Floats:
 
 @dataclass(frozen=True)
 class Estimates:
-    """What the assistant makes of each token, from the text alone and never from the key."""
+    """The assistant's estimate of each token's probability. It never depends on a key."""
 
-    groups: Ints  # [n]: tokens about which the same is believed
-    # [G, len(CHANCES)]: each group's belief about the probability that the writer gave its tokens.
-    # `ScoreTable.comparing(law.marked_under(beliefs), law.null)` turns these into scores.
-    beliefs: Floats
+    groups: Ints  # [n]: tokens with about the same estimate are in one group
+    beliefs: Floats  # [groups, grid]: the distribution of the true probability within each group
 
 
 @dataclass(frozen=True)
 class Race:
-    """A Gumbel mark's values for tokens that were not written, see `marks.rivals`."""
+    """A Gumbel mark's values for tokens that were not written, which `stats.rivals` scores."""
 
     # [m, k, keys], for k other tokens at each of m counted positions.
     uniforms: Callable[[Ints, Ints], Floats]
-    second_share: float  # of a second key; 0 with only one
+    second_key_rate: float  # of a second key; 0 with only one
 
 
 @dataclass(frozen=True)
@@ -101,21 +99,21 @@ class Tokens:
 
 @dataclass(frozen=True)
 class TokenValues:
-    """A reading that is one keyed value a token. Detection weighs, sums and searches these.
+    """One keyed value for each token, which is how most schemes read a text.
 
-    On text unrelated to the key, the levels of the counted tokens are independent draws from
-    `law.null`. Which tokens are counted must therefore never depend on their levels.
+    Each value is rounded to a level. On text unrelated to the key, the levels of the counted tokens
+    are independent draws from `law.null`, so which tokens count must never depend on their levels.
     """
 
     levels: Ints  # [n]
     counted: Bools  # [n]
     law: Law
-    # How many tokens before it decide a token's seed. Under two, common words give a key a bias.
+    # How many of the tokens before it really decide a token's seed.
     effective_width: int
     # How many values one edited token can change, where that is bounded.
     spoiled_by_edit: int | None = None
     notes: Sequence[str] = ()  # sentences for the report, should this key be found
-    # The writer marked only where its entropy reached this many nats. The assistant follows suit.
+    # The writer marked only where its entropy reached this many nats, so only those count.
     gate: float = 0.0
     race: Race | None = None
     # Under a key with a sub-key that is never shared: the share of tokens that this sub-key marks.
@@ -123,22 +121,25 @@ class TokenValues:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """A reading from a scheme that runs a test of its own, having paid for its own searches."""
+class Evidence:
+    """The result of testing a text under one key, before any correction for the other keys.
+
+    Detection computes this from `TokenValues`. A scheme with a test of its own returns it directly,
+    and its p-value must then allow for every position or message that the test tried.
+    """
 
     log_p: float
     counted: int
     too_short: bool = False
     # In code points. Nothing outside them is highlighted, and None sets no bound.
     spans: Sequence[tuple[int, int]] | None = None
-    scores: Floats | None = None  # [n] log likelihood ratios, from which highlights are placed
+    scores: Floats | None = None  # [n] log likelihood ratios, 0 for tokens that were not counted
     message: bytes | None = None
-    notes: Sequence[str] = ()
-    effective_width: int | None = (
-        None  # as for `TokenValues`, where the tokens before one decide its seed
-    )
+    notes: Sequence[str] = ()  # sentences for the report
+    z: float | None = None
+    effective_width: int | None = None  # as in `TokenValues`, if context seeds this scheme
     # The same test with the assistant's estimates, for a scheme that can use them.
-    assisted: Callable[[Estimates], "Outcome"] | None = None
+    assisted: Callable[[Estimates], "Evidence"] | None = None
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ Sampler = Callable[[Sequence[int], Choices], int]
 
 @dataclass(frozen=True)
 class DraftContext:
-    """One reply about to be written."""
+    """What a sampler is given for one reply."""
 
     rng: np.random.Generator
     vocabulary: Vocabulary
@@ -175,8 +176,8 @@ class Scheme(ABC):
     needs_tokens = True
 
     @abstractmethod
-    def read(self, tokens: Tokens) -> TokenValues | Outcome:
-        """The evidence in a text."""
+    def read(self, tokens: Tokens) -> TokenValues | Evidence:
+        """A value for each token, or the result of this scheme's own test."""
 
     @abstractmethod
     def sampler(self, draft_context: DraftContext) -> Sampler:

@@ -16,9 +16,9 @@ from filelock import FileLock, Timeout
 
 from wiremark import home
 from wiremark.errors import WiremarkError
-from wiremark.models import library
+from wiremark.models import SMALL_MODEL, library
 
-DEFAULT_ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT_ASSISTANT = SMALL_MODEL
 RETRY_SECONDS = 300
 
 

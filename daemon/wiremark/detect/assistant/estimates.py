@@ -25,15 +25,16 @@ if TYPE_CHECKING:
 NEUTRAL_PROMPT = "Write something for me."
 _TEMPERATURE = 0.7
 _CANDIDATES = 8
-# The assistant's ranking of rivals is trusted a little less than it claims.
+# Rivals' log probabilities are scaled by this, since the assistant is a little overconfident.
 _RIVAL_SOFTENING = 0.9
 _PROMPT_CHARACTERS = 3000
-# A long text is read only in the chunks asked for. Their edges are fixed by the text alone.
+# A long text is read only in the chunks asked for, each after a few tokens of lead-in. The edges
+# of the chunks depend on the text alone, so that the estimates never depend on a key.
 _CHUNK, _LEAD = 256, 48
 
 
 def expectations(model: "Model", prompt: str | None, ids: Ints, lead: int = 0) -> "Predictions":
-    """Of `ids[lead:]`, read as the reply to `prompt`."""
+    """What the model predicts for each of `ids[lead:]`, read as the reply to `prompt`."""
     request = (prompt or NEUTRAL_PROMPT)[-_PROMPT_CHARACTERS:]
     opening = model.chat_ids([{"role": "user", "content": request}])
     return model.predict(np.append(opening, ids), len(opening) + lead, _TEMPERATURE, _CANDIDATES)
@@ -49,7 +50,7 @@ def rival_weights(candidates: Ints, log_probs: Floats, written: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class DetailedEstimates(Estimates):
-    """A foresight, with what only detection itself uses."""
+    """The estimates that schemes are given, and those that only detection itself uses."""
 
     seen: Bools  # [n]: false in the parts of a long text that the assistant has not read
     entropies: Floats  # [n]
@@ -100,11 +101,13 @@ class Assistant:
         return -self._log_probs[self._seen]
 
     def estimates(self, view: View, tokens: Tokens) -> DetailedEstimates:
-        """The expectations, gathered by a key's own tokens of any view of the text."""
+        """The predictions, matched by position to a key's own tokens of any view of the text."""
         bounds = view.as_given(tokens.bounds)
+        # For each of the key's tokens, the assistant's token that starts at or after it.
         twins = np.minimum(np.searchsorted(self._bounds, bounds[:-1]), len(self._ids) - 1)
         translation = _translation(self._model.tokenizer, tokens.vocabulary)
         same = (self._bounds[twins] == bounds[:-1]) & (translation[self._ids[twins]] == tokens.ids)
+        # Where the two tokenizers cut differently, log probability is spread over the characters.
         spread = np.diff(np.interp(bounds, self._bounds, np.append(0, self._log_probs.cumsum())))
         rivals = translation[self._candidates[twins]]
         weights = rival_weights(rivals, self._candidate_log_probs[twins], tokens.ids)

@@ -6,8 +6,10 @@ from wiremark.detect.assistant.estimates import Assistant
 from wiremark.text.view import View
 
 _SAMPLE_CHARACTERS = 2000
-# The assistant is smaller than most writers, so it is surprised more than they had choice. One
-# great surprise, such as the start, is also worth little.
+# In prose, most words are letters alone and lines are long.
+_LEAST_PLAIN_WORDS, _LEAST_WORDS_A_LINE = 0.7, 10
+# The assistant is smaller than most writers, so its surprisal overstates how much choice they had.
+# One very surprising token, such as the first, says little, so each token's surprisal is capped.
 _MOST_FROM_A_TOKEN = 3.0
 _LEAST_NATS_A_TOKEN = 0.6
 
@@ -17,7 +19,8 @@ def looks_like_prose(text: str) -> bool:
     sample = text[:_SAMPLE_CHARACTERS]
     words = sample.split()
     lines = sum(1 for line in sample.split("\n") if line)
-    return sum(map(str.isalpha, words)) > 0.7 * len(words) and len(words) > 10 * lines
+    plain = sum(map(str.isalpha, words))
+    return plain > _LEAST_PLAIN_WORDS * len(words) and len(words) > _LEAST_WORDS_A_LINE * lines
 
 
 def too_predictable(assistant: Assistant, view: View) -> bool:

@@ -1,4 +1,4 @@
-"""What the assistant's estimate of a token's probability has been seen to be worth.
+"""Calibration of the assistant's estimates, and the scores that follow from it.
 
 Tokens are grouped by that estimate, and by what the assistant knew. `python -m
 training.score_table` measures, for each group, the probability that the writer really gave them.
@@ -21,7 +21,7 @@ TABLE_FILE = Path(__file__).with_name("score_table.npz")
 _LOG_ODDS = np.array([-7, -5, -3.5, -2.5, -1.7, -1, -0.3, 0.4, 1.1, 1.8, 2.6, 3.5, 5])
 _EDGES = -np.log1p(np.exp(-_LOG_ODDS))
 BINS = len(_EDGES) + 1
-# What the assistant knew. A token that it cut differently is REGROUPED, and has no rivals.
+# What the assistant knew. A token that its tokenizer cut otherwise is REGROUPED, and has no rivals.
 UNPROMPTED, PROMPTED, REGROUPED = range(3)
 
 
@@ -31,7 +31,7 @@ def groups_of(log_probs: Floats, knowledge: int | Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Learned:
-    beliefs: Floats  # [groups, len(CHANCES)]
+    beliefs: Floats  # [groups, len(TOKEN_PROBS)]
     rival_laws: Floats  # [groups, own levels, rival levels]
 
 
@@ -51,5 +51,7 @@ def assisted_table(law: Law) -> ScoreTable:
 
 
 @cache
-def race_scores(second_share: float) -> RaceScores:
-    return RaceScores.learned(Gumbel().law, learned().beliefs, learned().rival_laws, second_share)
+def race_scores(second_key_rate: float) -> RaceScores:
+    return RaceScores.learned(
+        Gumbel().law, learned().beliefs, learned().rival_laws, second_key_rate
+    )

@@ -6,66 +6,51 @@ below keep their error rates whatever the model, and however the text was edited
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from wiremark.detect.report.fields import FOUND, WEAK
+from wiremark.detect.report.fields import FOUND, WEAK, CustodyFinding
 from wiremark.marks.rules import Gumbel
 from wiremark.marks.scheme import Estimates, TokenValues
 from wiremark.stats.arrays import Bools, Floats, Ints
 from wiremark.stats.passages import find_passages
 from wiremark.stats.scores import UNINFORMED, ScoreTable
 
-Finding = Literal["confirmed", "cannot_confirm", "inconsistent"]
-
 FORGERY_CONFIRMED = FOUND
 DRAFT_CALLED_INCONSISTENT = WEAK
 
-SENTENCES: dict[Finding, str] = {
-    "confirmed": "The part of the key that is never shared confirms it: at least some of this text "
-    "was drafted with the whole key. A forgery passes that test less than once in a million.",
-    "cannot_confirm": "If you have shared this key, note that the part you keep back cannot "
-    "confirm the mark. That is usual with a short or edited text.",
-    "inconsistent": "This is inconsistent with a real draft: it bears the shared part of the key "
-    "without the part held back, as a forgery would. A real draft looks like this less than once "
-    "in 1,000 checks.",
-}
-
-_ODDS_STEPS = 100
+_ODDS_STEPS = 100  # the sign test's weights are rounded to this many steps
+_EDITED_SHARE = 0.1  # of a marked passage's tokens
 
 
 @dataclass(frozen=True)
-class Custody:
-    finding: Finding
+class CustodyTest:
     # How often a text made without the part held back looks this much like a real draft.
     forgery_p_value: float
     # How often a real draft looks this much like a forgery.
     draft_p_value: float
 
+    @property
+    def custody(self) -> CustodyFinding:
+        # Forged text beside a real passage is still forged, so doubt comes first.
+        if self.draft_p_value <= DRAFT_CALLED_INCONSISTENT:
+            return "inconsistent"
+        return "confirmed" if self.forgery_p_value <= FORGERY_CONFIRMED else "cannot_confirm"
 
-def judge(
-    marks: TokenValues, held_back: float, estimates: Estimates | None = None, tries: int = 1
-) -> Custody:
-    """`marks` is the whole key's reading, and the best of `tries` readings of the text."""
+
+def examine(values: TokenValues, estimates: Estimates | None = None, tries: int = 1) -> CustodyTest:
+    """`values` are the whole key's, from the best of `tries` trials."""
     law = Gumbel().law
-    groups = estimates.groups if estimates else np.zeros_like(marks.levels)
+    groups = estimates.groups if estimates else np.zeros_like(values.levels)
     lifts = law.marked_under(estimates.beliefs if estimates else UNINFORMED) / law.null
-    shared, held = np.divmod(marks.levels[marks.counted], len(law.null))
-    reading = _Reading(shared, held, groups[marks.counted], lifts, held_back)
-    forgery, draft = (
-        min(math.exp(log_p) * tries, 1.0)
-        for log_p in (reading.log_p_if_forged(law.null), reading.log_p_if_drafted())
-    )
-    # Forged text beside a real passage is still forged, so doubt comes first.
-    if draft <= DRAFT_CALLED_INCONSISTENT:
-        return Custody("inconsistent", forgery, draft)
-    finding: Finding = "confirmed" if forgery <= FORGERY_CONFIRMED else "cannot_confirm"
-    return Custody(finding, forgery, draft)
+    shared, held = np.divmod(values.levels[values.counted], len(law.null))
+    levels = _SubKeyLevels(shared, held, groups[values.counted], lifts, values.held_back)
+    log_ps = levels.log_p_if_forged(law.null), levels.log_p_if_drafted()
+    return CustodyTest(*(min(math.exp(log_p) * tries, 1.0) for log_p in log_ps))
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _SubKeyLevels:
     shared: Ints  # [n] levels under each sub-key
     held: Ints
     groups: Ints
@@ -73,7 +58,7 @@ class _Reading:
     held_back: float
 
     def log_p_if_forged(self, null: Floats) -> float:
-        """A forger cannot steer the held levels, so they follow `null` given all else."""
+        """A forger lacks the held sub-key, so its levels follow `null` whatever the others are."""
         first, second = (1 - self.held_back) * self.lifts, self.held_back * self.lifts
         alone = first + self.held_back
         inside = _in_passages(alone[self.groups, self.shared])
@@ -84,10 +69,10 @@ class _Reading:
         return _log_p(drafted, null, groups, self.held[inside])
 
     def log_p_if_drafted(self) -> float:
-        """Of a token's two levels, a real draft's higher one is the held one often enough.
+        """A weighted sign test of how often the shared sub-key has the higher level of the two.
 
-        Whichever of the two is the marked one, it is held with chance `held_back`. So this is a
-        sign test, whose weights and passages must treat the two sub-keys alike.
+        In a real draft, the held sub-key marked each token with probability `held_back`. The test
+        is valid only because its weights and passages treat the two sub-keys alike.
         """
         one, other = self.lifts[self.groups, self.shared], self.lifts[self.groups, self.held]
         inside = _in_passages((one + other) / 2) & (self.shared != self.held)
@@ -102,14 +87,14 @@ class _Reading:
 
 def _in_passages(lifts: Floats) -> Bools:
     """True in the stretches that look marked, or everywhere if none does."""
-    passages = find_passages(np.log(0.9 * lifts + 0.1))
+    passages = find_passages(np.log((1 - _EDITED_SHARE) * lifts + _EDITED_SHARE))
     inside = np.full(len(lifts), not passages)
     for start, end, _ in passages:
         inside[start:end] = True
     return inside
 
 
-def _log_p(rival: Floats, null: Floats, groups: Ints, levels: Ints) -> float:
+def _log_p(alternative: Floats, null: Floats, groups: Ints, levels: Ints) -> float:
     if not len(levels):
         return 0.0
-    return ScoreTable.comparing(rival, null).total(groups, levels).log_p()
+    return ScoreTable.comparing(alternative, null).total(groups, levels).log_p()

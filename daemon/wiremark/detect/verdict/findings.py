@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from wiremark.detect.report.fields import FOUND, Span
+from wiremark.detect.report.fields import FOUND, CustodyFinding, Span
 from wiremark.detect.sections import union
 from wiremark.detect.trials import Trial
 from wiremark.detect.verdict import custody, highlights
-from wiremark.marks.scheme import TokenValues
 
 
 @dataclass(frozen=True)
@@ -17,8 +16,8 @@ class Finding:
     """One key's result. Trials hold arrays as long as their section, so few are kept."""
 
     trials: Sequence[Trial]  # of the section in which the key did best
-    tries: int  # how many readings of the whole text this key gets
-    # What is left of the other sections.
+    tries: int  # how many trials this key has in the whole text
+    # What the other sections showed, whose trials have been dropped.
     other_z_scores: tuple[float, ...] = ()
     other_counted: int = 0
     others_too_short: bool = True
@@ -60,16 +59,14 @@ class Finding:
         ranges = union((span.start, span.end) for span in spans)
         return [Span(start, end, self.trial.key.name, p_values[start]) for start, end in ranges]
 
-    def custody(self) -> custody.Finding | None:
-        """What the part of a default key that is never shared says, where this is the whole key."""
-        key, marks = self.trial.key, self.trial.reading
-        if key.engine or key.scheme != "gumbel" or key.public().secret == key.secret:
+    def custody(self) -> CustodyFinding | None:
+        """What the sub-key that is never shared says, under a key that has one."""
+        values = self.trial.values
+        if values is None or not values.held_back:
             return None
         if self.forged_elsewhere:
             return "inconsistent"
-        assert isinstance(marks, TokenValues)
-        held_back = key.settings["held_back"]
-        return custody.judge(marks, held_back, self.trial.estimates, self.tries).finding
+        return custody.examine(values, self.trial.estimates, self.tries).custody
 
     def joined(self, other: "Finding") -> "Finding":
         """Together with the same key's finding in another section."""

@@ -13,7 +13,6 @@ import regex
 from wiremark.detect.report.fields import FOUND, Span, TokenEvidence
 from wiremark.detect.trials import Trial
 from wiremark.detect.verdict.authorship import marked_chances
-from wiremark.marks.scheme import Outcome
 from wiremark.stats.arrays import Bools, Floats
 from wiremark.stats.passages import runs_of
 
@@ -40,7 +39,7 @@ def spans(trial: Trial) -> list[Span]:
 
 def _may_be_shown(trial: Trial) -> Bools:
     """For each character, whether it was counted and lies where the scheme itself saw a mark."""
-    bounded = trial.reading.spans if isinstance(trial.reading, Outcome) else None
+    bounded = trial.evidence.spans
     allowed = np.full(len(trial.tokens.text), bounded is None)
     for start, end in bounded or ():
         allowed[start:end] = True
@@ -52,12 +51,11 @@ def _may_be_shown(trial: Trial) -> Bools:
 def _firm_stretches(trial: Trial) -> Iterator[tuple[int, int, float]]:
     """The start and end of each in the trial's view, and ln p of the passage that it is part of."""
     evidence, tokens = trial.evidence, trial.tokens
-    if evidence.ratios is None:
+    if evidence.scores is None:
         # A signature has no evidence token by token, but says exactly what it covers.
-        assert isinstance(trial.reading, Outcome)
-        yield from ((start, end, evidence.log_p) for start, end in trial.reading.spans or ())
+        yield from ((start, end, evidence.log_p) for start, end in evidence.spans or ())
         return
-    ratios, chances = evidence.ratios, marked_chances(evidence.ratios, tokens)
+    ratios, chances = evidence.scores, marked_chances(evidence.scores, tokens)
     for first, end in runs_of(chances > 0.5):
         # By Ville's inequality, a run from any of n starts reaches a sum S with chance n * exp(-S).
         alone = math.log(len(ratios)) - float(ratios[first:end].sum())
@@ -100,7 +98,7 @@ def token_evidence(trials: Sequence[Trial]) -> TokenEvidence:
 
 def _scored_tokens(trial: Trial) -> Floats:
     """[3, counted]: starts, ends and scores."""
-    ratios = trial.evidence.ratios
+    ratios = trial.evidence.scores
     if ratios is None:
         return np.empty((3, 0))
     bounds, shown = trial.view.as_given(trial.tokens.bounds), np.flatnonzero(ratios)

@@ -6,25 +6,25 @@ import numpy as np
 
 from wiremark.detect.evidence import uninformed_table
 from wiremark.marks.scheme import TokenValues
-from wiremark.stats.scores import Total
+from wiremark.stats.scores import ScoreSum
 
 
-def edits_survived(marks: TokenValues, log_threshold: float) -> int | None:
+def edits_survived(values: TokenValues, log_threshold: float) -> int | None:
     """The most tokens that could be changed, added or cut, anywhere, with the whole-text test by
     keys alone still reaching `log_threshold`. None where there is no such bound.
 
     At worst each edit destroys the best scores within its reach and puts the lowest in their
     place, and as many again where a repeat that was not counted becomes a first use.
     """
-    if marks.spoiled_by_edit is None:
+    if values.spoiled_by_edit is None:
         return None
-    spoiled, table = marks.spoiled_by_edit, uninformed_table(marks.law)
-    ascending = np.append(0, np.cumsum(np.sort(table.steps[0, marks.levels[marks.counted]])))
+    spoiled, table = values.spoiled_by_edit, uninformed_table(values.law)
+    ascending = np.append(0, np.cumsum(np.sort(table.steps[0, values.levels[values.counted]])))
     count = len(ascending) - 1
 
     def fails(edits: int) -> bool:
         lost = edits * spoiled
-        worst = Total(table.step_laws, np.array([count + lost]), int(ascending[count - lost]))
+        worst = ScoreSum(table.step_laws, np.array([count + lost]), int(ascending[count - lost]))
         return worst.log_p() > log_threshold
 
     return max(bisect_left(range(count // spoiled + 1), True, key=fails) - 1, 0) or None

@@ -1,0 +1,77 @@
+"""From a check's result to its report."""
+
+import math
+from collections.abc import Sequence
+
+from wiremark.detect.report import wording
+from wiremark.detect.report.fields import KeyResult, Report, TokenEvidence
+from wiremark.detect.verdict import highlights
+from wiremark.detect.verdict.findings import Finding
+from wiremark.detect.verdict.result import Result
+from wiremark.detect.verdict.robustness import edits_survived
+
+
+def report_on(result: Result, *, provisional: bool) -> Report:
+    verdict, matches, findings = result.verdict, result.matches, result.findings
+    best = matches[0].trial if matches else None
+    spans = sorted((span for match in matches for span in match.spans()), key=lambda s: s.start)
+    edits = held_back = message = None
+    if best and verdict == "found":
+        held_back, message = matches[0].custody(), best.evidence.message
+        if best.values:
+            threshold = best.log_threshold + math.log(best.section.split.whole)
+            edits = edits_survived(best.values, threshold)
+    shown = [finding.trial for finding in matches or result.users_own[:1]]
+    report = Report(
+        verdict=verdict,
+        p_value=result.p_value,
+        key=result.key,
+        spans=spans,
+        message=message,
+        provisional=provisional,
+        assistant=result.assistant,
+        z_score=findings[0].z_score if findings else None,
+        scored_tokens=findings[0].counted if findings else 0,
+        edits_survived=edits,
+        too_predictable=result.too_predictable,
+        custody=held_back,
+        native_score=best.mark.native_score(best.tokens) if best else {},
+        oddities=result.oddities,
+        left_out=result.left_out,
+        keys=[_key_result(finding) for finding in findings],
+        not_checked=result.not_checked,
+        tokens=highlights.token_evidence(shown) if shown else TokenEvidence([], [], [], 0, 0),
+    )
+    return wording.with_words(
+        report,
+        matched=[match.trial.key for match in matches],
+        scheme_notes=_scheme_notes(result),
+        capped=best is not None and best.capped,
+        draft_match=result.likeness,
+    )
+
+
+def _scheme_notes(result: Result) -> Sequence[str]:
+    """The sentences of the scheme that matched or, with no match, of the user's only key."""
+    subjects = result.matches[:1] or result.users_own
+    if result.verdict == "could_not_check" or len(subjects) != 1:
+        return ()
+    # The notes of per-token values describe a mark, so they apply only where it is found.
+    trial = subjects[0].trial
+    return trial.evidence.notes if result.verdict == "found" or trial.values is None else ()
+
+
+def _key_result(finding: Finding) -> KeyResult:
+    key = finding.trial.key
+    return KeyResult(
+        name=key.name,
+        fingerprint=key.fingerprint,
+        scheme=key.scheme,
+        engine=key.engine,
+        origin=key.origin,
+        issuer=key.issuer,
+        added=key.added,
+        p_value=math.exp(finding.trial.log_p),
+        z_score=finding.z_score,
+        scored_tokens=finding.counted,
+    )
