@@ -12,10 +12,11 @@ from aiohttp.test_utils import TestClient, TestServer
 from tests.support import human_prose
 from wiremark.desktop import ports
 from wiremark.desktop.address import Address
-from wiremark.detect.detector import MAX_CHARACTERS, Detector
+from wiremark.detect.detector import Detector
+from wiremark.errors import MAX_CHARACTERS
 from wiremark.server import bodies
 from wiremark.server.daemon import make_app
-from wiremark.server.routes.check import LONG_CHECK_TURN, SHORT_TEXT_BYTES
+from wiremark.server.routes.check import LONG_CHECK_LOCK, SHORT_TEXT_BYTES
 
 LONGEST_PROSE = (human_prose(20_000) * 50)[:MAX_CHARACTERS]
 JUST_LONG = {"text": LONGEST_PROSE[: SHORT_TEXT_BYTES + 1], "keys": ["mine"], "quick": True}
@@ -132,7 +133,7 @@ def test_a_client_that_stops_sending_loses_its_turn(monkeypatch):
     async def scenario():
         async with serving() as client:
             stalled = asyncio.create_task(check(client, stalling()))
-            await until(client.server.app[LONG_CHECK_TURN].locked)
+            await until(client.server.app[LONG_CHECK_LOCK].locked)
             assert (await check(client, JUST_LONG))[0] == 200
             status, answer = await stalled
             assert (status, "stopped arriving" in answer["error"]["message"]) == (408, True)

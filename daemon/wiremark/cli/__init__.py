@@ -1,11 +1,15 @@
-"""The command line: one file a command, each with a typer `app`, imported only when it is run."""
+"""The command line. A command's module is imported only when it is run, so `--help` is quick."""
 
 import io
 import logging
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING, cast
 
 from wiremark.errors import InputError, WiremarkError
+
+if TYPE_CHECKING:
+    from typer import Typer
 
 # name: (module, what it does)
 COMMANDS = {
@@ -18,11 +22,11 @@ COMMANDS = {
     "models": ("models", "List, add and remove drafting models."),
     "record": ("record", "Keep a record of your drafts, to recognise paraphrases of them."),
     "evaluate": ("evaluate", "Compare watermarking schemes on samples drafted for the purpose."),
-    "serve": ("serve", "Run the daemon in the foreground."),
-    "stop": ("stop", "Stop the daemon."),
-    "token": ("token", "Print the bearer token of the daemon's API."),
-    "doctor": ("doctor", "Say what is in use, and what needs mending."),
-    "uninstall": ("uninstall", "Undo the set-up. Keys are kept."),
+    "serve": ("desktop", "Run the daemon in the foreground."),
+    "stop": ("desktop", "Stop the daemon."),
+    "token": ("desktop", "Print the bearer token of the daemon's API."),
+    "doctor": ("desktop", "Say what is in use, and what needs mending."),
+    "uninstall": ("desktop", "Undo the set-up. Keys are kept."),
 }
 
 
@@ -37,6 +41,18 @@ def usage() -> str:
     )
 
 
+def app_of(command: str) -> "Typer":
+    """The `app` of the command's module, or else one made of its function of that name."""
+    from wiremark.cli.common import new_app
+
+    module = import_module(f"{__name__}.{COMMANDS[command][0]}")
+    if hasattr(module, "app"):
+        return cast("Typer", module.app)
+    app = new_app()
+    app.command()(getattr(module, command))
+    return app
+
+
 def main() -> None:
     """Exit with 0 for any verdict, 2 for bad input, and 1 for any other failure."""
     logging.basicConfig(format="%(message)s")
@@ -48,12 +64,16 @@ def main() -> None:
     except (WiremarkError, OSError) as error:
         print(f"wiremark: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)  # as a shell reports Ctrl+C, and as typer exits inside a command
 
 
 def _run(arguments: list[str]) -> None:
     match arguments:
         case []:
-            import_module(f"{__name__}.start").app([], prog_name="wiremark")
+            from wiremark.cli.desktop import start
+
+            start()
         case ["--help" | "-h" | "help", *_]:
             print(usage())
         case ["--version"]:
@@ -61,7 +81,6 @@ def _run(arguments: list[str]) -> None:
 
             print(f"wiremark {version('wiremark')}")
         case [name, *rest] if name in COMMANDS:
-            module = import_module(f"{__name__}.{COMMANDS[name][0]}")
-            module.app(rest, prog_name=f"wiremark {name}")
+            app_of(name)(rest, prog_name=f"wiremark {name}")
         case _:
             raise InputError(f"There is no command {arguments[0]!r}.\n\n{usage()}")

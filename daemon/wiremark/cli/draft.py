@@ -1,17 +1,14 @@
-"""wiremark draft"""
+"""`wiremark draft`"""
 
 import sys
 from typing import Annotated
 
 import typer
 
-from wiremark.cli.common import AsJson, new_app, print_json
+from wiremark.cli.common import AsJson, print_json
 from wiremark.errors import InputError
 
-app = new_app()
 
-
-@app.command()
 def draft(
     prompt: Annotated[str, typer.Argument(help="What to write, or - to read standard input.")],
     key: Annotated[str | None, typer.Option(help="Mark with this key, not your own.")] = None,
@@ -26,7 +23,8 @@ def draft(
 ) -> None:
     """Write watermarked text with a local model. Only the text goes to standard output."""
     from wiremark.cli.models import showing_progress
-    from wiremark.documents import read_text
+    from wiremark.detect.assistant.default_assistant import download_in_background
+    from wiremark.documents.plain import read_plain
     from wiremark.draft.drafter import Drafter, Request
     from wiremark.draft.keys import drafting_key
     from wiremark.keys.store import checking_keys
@@ -37,7 +35,7 @@ def draft(
         raise InputError("--key and --no-watermark contradict each other. Give only one.")
     model = full_name(model or default_model())
     request = Request(
-        read_text("-", sys.stdin.buffer.read()) if prompt == "-" else prompt,
+        read_plain(sys.stdin.buffer.read()) if prompt == "-" else prompt,
         key=None if no_watermark else drafting_key(key, model),
         max_tokens=max_tokens,
         temperature=temperature,
@@ -45,6 +43,7 @@ def draft(
         message=None if message is None else message.encode(errors="replace"),
         seed=seed,
     )
+    download_in_background()  # the draft's check wants the assistant, and this process ends soon
     with showing_progress(model) as on_progress:
         drafter = Drafter(model, on_progress=on_progress, checking_keys=checking_keys)
         (stream,) = drafter.stream_many([request])

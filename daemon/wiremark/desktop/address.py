@@ -3,6 +3,7 @@
 import hmac
 import json
 import secrets
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from wiremark import home
 from wiremark.desktop.ports import free_port
 from wiremark.errors import UnavailableError
 
-# Raise it with any change that an installed extension would misread.
+# The API's version. Raise it with any change that an installed extension would misread.
 PROTOCOL = 1
 
 
@@ -24,7 +25,10 @@ class Address:
         return f"http://127.0.0.1:{self.port}"
 
     def proof(self, challenge: str) -> str:
-        """Shows that a server knows the token. The port is signed too, so it cannot be relayed."""
+        """An HMAC that shows knowledge of the token without revealing it.
+
+        It covers the port, so a program on another port cannot pass on the daemon's answer.
+        """
         return hmac.digest(self.token.encode(), f"{self.port}:{challenge}".encode(), "sha256").hex()
 
 
@@ -37,12 +41,10 @@ def load() -> Address:
     with home.lock("address"):
         if not _path().exists():
             save(Address(free_port(), new_token()))
-    try:
+    with suppress(ValueError):
         match json.loads(_path().read_bytes()):
             case {"version": 1, "port": int(port), "token": str(token)} if token:
                 return Address(port, token)
-    except ValueError:
-        pass
     raise UnavailableError(
         f"{_path()} is damaged, or from a newer wiremark. Delete it to get a new port and token."
     )

@@ -15,9 +15,9 @@ from wiremark.desktop.launcher import PYTHON
 
 HOST_NAME = "org.wiremark.daemon"
 _MANIFEST = f"{HOST_NAME}.json"
-# A browser starts the host without the terminal's settings, so these are written into it.
-# A proxy's address may hold a password, so only its owner may read that file.
-_SETTINGS = (
+# A browser starts the host without the terminal's settings, so the variables that begin
+# like this are written into the host's script. That is owner-only: a proxy may have a password.
+_INHERITED = (
     *("WIREMARK_", "PYTHON_KEYRING_BACKEND"),
     *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
@@ -26,8 +26,10 @@ _SETTINGS = (
 
 @dataclass(frozen=True)
 class Browser:
-    name: str  # that of its app on macOS
-    commands: tuple[str, ...]
+    """How to find a browser, and where it looks for native hosts on each system."""
+
+    name: str  # also the name of its app on macOS
+    commands: tuple[str, ...]  # its programs on Linux
     linux: str  # under ~/.config, but Firefox's under ~
     macos: str  # under ~/Library/Application Support
     windows: str  # under HKEY_CURRENT_USER\Software
@@ -54,10 +56,10 @@ class Browser:
     @property
     def is_installed(self) -> bool:
         if sys.platform == "win32":
-            return True  # browsers are put in many places there, and a spare entry does no harm
+            return True  # hard to tell on Windows, where a spare registration does no harm
         if sys.platform == "darwin":
-            tops = Path("/"), Path.home()
-            return any((top / f"Applications/{self.name}.app").is_dir() for top in tops)
+            roots = Path("/"), Path.home()
+            return any((root / f"Applications/{self.name}.app").is_dir() for root in roots)
         return self.hosts_folder.parent.is_dir() or any(map(shutil.which, self.commands))
 
     @property
@@ -109,10 +111,14 @@ BROWSERS = (
 )
 
 
+def installed() -> list[Browser]:
+    return [browser for browser in BROWSERS if browser.is_installed]
+
+
 def register() -> list[Browser]:
     """Register with every browser found, and return them."""
     _write_host_program()
-    found = [browser for browser in BROWSERS if browser.is_installed]
+    found = installed()
     for browser in found:
         manifest = write_host_manifest(browser.hosts_folder, firefox=browser.firefox)
         if sys.platform == "win32":
@@ -163,7 +169,7 @@ def _host_program() -> Path:
 
 
 def _write_host_program() -> Path:
-    settings = {name: value for name, value in os.environ.items() if name.startswith(_SETTINGS)}
+    settings = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
     settings["WIREMARK_HOME"] = str(home.folder())
     command = [*PYTHON, "wiremark.server.host"]
     if sys.platform == "win32":
@@ -172,9 +178,8 @@ def _write_host_program() -> Path:
         lines += [" ".join(f'"{word}"' for word in command)]
         script = "\r\n".join(lines).replace("%", "%%") + "\r\n"
     else:
-        assignments = [f"{name}={value}" for name, value in settings.items()]
-        exports = f"export {shlex.join(assignments)}"
-        script = f"#!/bin/sh\n{exports}\nexec {shlex.join(command)}\n"
+        assignments = shlex.join(f"{name}={value}" for name, value in settings.items())
+        script = f"#!/bin/sh\nexport {assignments}\nexec {shlex.join(command)}\n"
     home.write_atomically(_host_program(), script.encode())
     _host_program().chmod(0o700)
     return _host_program()

@@ -1,4 +1,4 @@
-"""What wiremark is using, and what needs mending. Each key is tried, as a check would try it."""
+"""`wiremark doctor`: what is in use, and what needs mending. Each key is tried on a sample text."""
 
 import platform
 import shutil
@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from wiremark import home
-from wiremark.desktop import address, launcher, ports
-from wiremark.desktop.browsers import BROWSERS
+from wiremark.desktop import address, browsers, launcher, ports
 from wiremark.detect.assistant.default_assistant import DEFAULT_ASSISTANT, download_failure
 from wiremark.detect.detector import Detector
 from wiremark.errors import UnavailableError, WiremarkError
@@ -18,7 +17,7 @@ from wiremark.keys.key import Key
 from wiremark.models.defaults import default_model
 from wiremark.models.runtime.model import describe_provider, is_ready, load_model
 
-_ROOM_TO_WORK = 500_000_000
+_MIN_FREE_BYTES = 500_000_000
 _PLACES = {"keyring": "in the system's keyring", "file": "in owner-only files (no keyring)"}
 _SAMPLE = "A wire mark is left by the mould. It shows when the sheet is held up to the light."
 
@@ -31,9 +30,10 @@ class Finding:
 
 
 def examine() -> Iterator[Finding]:
-    for subject, look in _SUBJECTS.items():
+    """Each function of `_SUBJECTS` describes its subject, or raises an error if it is faulty."""
+    for subject, describe in _SUBJECTS.items():
         try:
-            yield Finding(subject, True, look())
+            yield Finding(subject, True, describe())
         except (WiremarkError, OSError) as error:
             yield Finding(subject, False, str(error))
 
@@ -44,7 +44,7 @@ def _version() -> str:
 
 def _folders() -> str:
     for folder in (home.folder(), home.cache_folder()):
-        if (free := shutil.disk_usage(folder).free) < _ROOM_TO_WORK:
+        if (free := shutil.disk_usage(folder).free) < _MIN_FREE_BYTES:
             raise UnavailableError(f"Only {free / 1e6:.0f} MB is free for {folder}. Make room.")
     return f"Data in {home.folder()}, models in {home.cache_folder()}"
 
@@ -86,7 +86,7 @@ def _identity() -> str:
 
 
 def _browsers() -> str:
-    found = [browser for browser in BROWSERS if browser.is_installed]
+    found = browsers.installed()
     if missing := [browser.name for browser in found if not browser.is_registered]:
         raise UnavailableError(f"Not registered with {', '.join(missing)}. Run `wiremark`.")
     names = ", ".join(browser.name for browser in found)
@@ -102,8 +102,9 @@ def _daemon() -> str:
     return f"Running on {ours.url}. Started in the background, it logs to {launcher.log_file()}"
 
 
-def _model(name: str, occasion: str) -> str:
-    return f"{name}, {'ready' if is_ready(name) else f'to be downloaded at the first {occasion}'}"
+def _model(name: str, first_use: str) -> str:
+    state = "ready" if is_ready(name) else f"to be downloaded at the first {first_use}"
+    return f"{name}, {state}"
 
 
 def _assistant() -> str:

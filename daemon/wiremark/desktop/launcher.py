@@ -34,7 +34,7 @@ def connect() -> Address:
 
 
 def require_current(running: str | None) -> None:
-    """Refuse a daemon that is silent, or left over from before an upgrade."""
+    """Refuse a daemon that does not answer, or left over from before an upgrade."""
     if running is None:
         raise UnavailableError("The daemon does not answer. Run `wiremark stop`, then try again.")
     if running != version("wiremark"):
@@ -45,7 +45,7 @@ def require_current(running: str | None) -> None:
 
 
 def running_version() -> str | None:
-    """None unless the port's holder proves that it knows the token, which it is never sent."""
+    """The daemon's version. None unless what listens on the port proves that it has the token."""
     if not is_locked():
         return None
     ours, challenge = address.load(), secrets.token_hex(16)
@@ -57,7 +57,7 @@ def running_version() -> str | None:
 
 
 def is_locked() -> bool:
-    """Whether a daemon is alive, answering or not: each holds this lock for life."""
+    """Whether a daemon is alive, answering or not: it holds this lock until it exits."""
     try:
         with home.lock("daemon").acquire(blocking=False):
             return False
@@ -81,7 +81,7 @@ def stop() -> bool:
     for end in (psutil.Process.terminate, psutil.Process.kill):
         with suppress(psutil.Error, FileNotFoundError):
             process = psutil.Process(int(pid_file().read_bytes()))
-            if "serve" in process.cmdline():  # an old file's number may be another program's now
+            if "serve" in process.cmdline():  # a stale pid may now belong to another program
                 end(process)
         with suppress(Timeout), home.lock("daemon").acquire(STOP_SECONDS):
             return True
@@ -97,6 +97,7 @@ def log_file() -> Path:
 
 
 def _start() -> str | None:
+    """Start a daemon unless one is starting already. Returns its version once it answers."""
     child = None if is_locked() else _spawn()
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
@@ -104,23 +105,24 @@ def _start() -> str | None:
             return running
         if (child is None or child.poll() is not None) and not is_locked():
             if child:
-                raise UnavailableError(f"The daemon could not start. {_last_words()}")
-            child = _spawn()  # the lock's holder was on its way out
+                raise UnavailableError(f"The daemon could not start. {_last_log_line()}")
+            child = _spawn()  # the daemon that held the lock has exited
         time.sleep(0.02)
     return None
 
 
 def _spawn() -> subprocess.Popen[bytes]:
-    """Detached, so that it outlives the browser or terminal that asked for it."""
+    """Run the daemon detached, so that it outlives the browser or terminal that asked for it."""
     if sys.platform == "win32":
-        # Firefox ends every process in its job, and some terminals' jobs cannot be left.
+        # Firefox kills every process in its Windows job object, so the daemon breaks away from
+        # it. Some terminals forbid that.
         with suppress(PermissionError):
-            return _run(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        return _run(subprocess.CREATE_NO_WINDOW)
-    return _run(0)
+            return _popen_daemon(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        return _popen_daemon(subprocess.CREATE_NO_WINDOW)
+    return _popen_daemon(0)
 
 
-def _run(windows_flags: int) -> subprocess.Popen[bytes]:
+def _popen_daemon(windows_flags: int) -> subprocess.Popen[bytes]:
     with log_file().open("wb") as log:
         return subprocess.Popen(
             [*PYTHON, "wiremark", "serve"],
@@ -132,7 +134,7 @@ def _run(windows_flags: int) -> subprocess.Popen[bytes]:
         )
 
 
-def _last_words() -> str:
+def _last_log_line() -> str:
     lines = log_file().read_text(encoding="utf-8", errors="replace").splitlines()
     return lines[-1].removeprefix("wiremark: ") if lines else "Run `wiremark serve` to see why."
 

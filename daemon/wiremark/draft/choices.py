@@ -1,4 +1,4 @@
-"""From logits to the choices that a sampler sees. Marked and unmarked drafts get the same."""
+"""From logits to the next-token distribution that a sampler sees, marked draft or not."""
 
 import math
 
@@ -9,20 +9,21 @@ from wiremark.models.runtime.network import Logits
 from wiremark.stats.arrays import Floats, Ints
 from wiremark.stats.jit import compiled
 
-# Tokens a million times less likely than the best are left out, which spares keying them all.
+# Tokens a million times less likely than the best are left out, so no keyed value is
+# computed for most of the vocabulary.
 _NEGLIGIBLE = math.log(1e-6)
-_COLDEST = 1e-6
+_MIN_TEMPERATURE = 1e-6
 
 # Repeats of a few tokens are ordinary language. Longer or more frequent ones become loops.
-_ORDINARY_REPEAT = 5
-_TOLERATED = 8
-_PENALTY = 0.5
+_ORDINARY_REPEAT = 5  # the length in tokens beyond which a repeat counts as excess
+_TOLERATED = 8  # tokens of excess that are not penalised
+_PENALTY = 0.5  # taken from the logit for each further token of excess
 
 
 def choices_after(reply: Ints, logits: Logits, temperature: float, top_p: float) -> Choices:
-    """`logits` [vocabulary] are overwritten."""
+    """The distribution after the tokens of `reply`. `logits` [vocabulary] are overwritten."""
     _discourage_loops(reply, logits)
-    ids, probs = _likely(logits, logits.max(), max(temperature, _COLDEST))
+    ids, probs = _truncated_softmax(logits, logits.max(), max(temperature, _MIN_TEMPERATURE))
     if top_p < 1:
         order = np.argsort(-probs)
         kept = np.sort(order[: np.searchsorted(np.cumsum(probs[order]), top_p) + 1])
@@ -32,8 +33,12 @@ def choices_after(reply: Ints, logits: Logits, temperature: float, top_p: float)
 
 @compiled
 def _discourage_loops(reply: Ints, logits: Logits) -> None:
-    """Lower each token by how much of the reply it would go on repeating, and how often."""
-    tokens, excesses = [0][:0], [0][:0]
+    """Penalise each token that would continue a repeat of the reply's own earlier text.
+
+    Wherever the reply's ending has occurred before, the token that followed it there is charged
+    the excess length of the match. The charges add up, so frequent repeats count as long ones do.
+    """
+    tokens, excesses = [0][:0], [0][:0]  # empty lists, from which numba can infer the type
     for after in range(_ORDINARY_REPEAT + 1, len(reply)):
         length = 0
         while length < after and reply[after - 1 - length] == reply[len(reply) - 1 - length]:
@@ -48,9 +53,10 @@ def _discourage_loops(reply: Ints, logits: Logits) -> None:
 
 
 @compiled
-def _likely(logits: Logits, best: float, temperature: float) -> tuple[Ints, Floats]:
+def _truncated_softmax(logits: Logits, best: float, temperature: float) -> tuple[Ints, Floats]:
     floor = np.float32(best + temperature * _NEGLIGIBLE)
     ids, count = np.empty(len(logits), np.int64), 0
+    # Without a branch, for speed: every token is written, and kept only if `count` moves on.
     for token in range(len(logits)):
         ids[count] = token
         count += logits[token] >= floor

@@ -23,7 +23,8 @@ class Stream:
 
     def __init__(self, reply: Reply, use_record: bool, checking_keys: CheckingKeys) -> None:
         self._reply = reply
-        self._items = _unfold(reply, use_record, checking_keys)
+        # The generator holds no reference to the Stream, so that dropping the Stream cancels it.
+        self._items = _pieces_then_draft(reply, use_record, checking_keys)
 
     def __iter__(self) -> "Stream":
         return self
@@ -48,7 +49,9 @@ class Stream:
             self.cancel()
 
 
-def _unfold(reply: Reply, use_record: bool, checking_keys: CheckingKeys) -> Iterator[str | Draft]:
+def _pieces_then_draft(
+    reply: Reply, use_record: bool, checking_keys: CheckingKeys
+) -> Iterator[str | Draft]:
     pieces = []
     for piece in reply.pieces():
         pieces.append(piece)

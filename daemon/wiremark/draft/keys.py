@@ -7,11 +7,11 @@ from wiremark.models.architecture import read_architecture
 
 
 def drafting_key(name: str | None, model: str) -> Key:
-    """The key of that name, or else the user's own. From now on it reads `model`'s drafts too."""
+    """The key of that name, or else the user's own, with `model`'s tokenizer added and stored."""
     key = store.load(name) if name else store.own_key()
     followed = key.following(model)
     if followed is not key:
-        # Every vocabulary costs each later check a trial, so refuse a useless model first.
+        # Each tokenizer adds a test to every later check, so first refuse a model that cannot run.
         read_architecture(model, hub.fetch(model, "config.json"))
         store.merge(key.name, followed.pinned())
     # Opening it again pins a tokenizer that was downloaded only now.

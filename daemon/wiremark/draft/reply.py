@@ -17,13 +17,17 @@ from wiremark.models.runtime.network import Logits
 
 
 class Reply:
-    """A job for the model's batcher, whose text another thread reads from `pieces`."""
+    """The model's batcher calls `advance` at each step, and another thread reads `pieces`.
+
+    Most schemes sample one token a step. A searching scheme keeps several branches, as in beam
+    search, and a token joins the reply once all of the branches agree on it.
+    """
 
     def __init__(self, model: Model, request: Request) -> None:
         self.model, self.request = model, request
         self.prompt_ids: list[int] = model.chat_ids(request.messages).tolist()
-        room = model.context - len(self.prompt_ids)
-        if room < 1:
+        tokens_left = model.context - len(self.prompt_ids)
+        if tokens_left < 1:
             raise InputError(
                 f"The prompt is {len(self.prompt_ids):,} tokens long, and {model.name} reads at "
                 f"most {model.context:,}. Shorten it, or start a new conversation."
@@ -32,7 +36,8 @@ class Reply:
         self.finish_reason: FinishReason = "cancelled"
         self.cancelled = False
         self.repeatable = request.seed is not None
-        self._written = np.empty(min(room, request.max_tokens or room), np.int64)
+        # `token_ids` as an array for compiled code. Its length is the reply's limit of tokens.
+        self._buffer = np.empty(min(tokens_left, request.max_tokens or tokens_left), np.int64)
         self._text = GrowingText(model.tokenizer, request.stop)
         self._outbox: SimpleQueue[str | Exception | None] = SimpleQueue()
         # Each branch's tokens beyond those that all branches share.
@@ -49,8 +54,8 @@ class Reply:
             draft_context = DraftContext(rng, self.model.tokenizer, request.message, embed=embed)
             if isinstance(mark, SearchingScheme):
                 self.batcher, self.width = self.model.branching_batcher, mark.width
-                room = SearchLimits(mark.width, len(self._written), self.model.manifest.end_ids)
-                return mark.searcher(draft_context, room)
+                limits = SearchLimits(mark.width, len(self._buffer), self.model.manifest.end_ids)
+                return mark.searcher(draft_context, limits)
             sample = mark.sampler(draft_context)
         return lambda choices: [(0, int(sample(self.token_ids, choices[0])))]
 
@@ -58,26 +63,27 @@ class Reply:
         branches = self._search([*map(self._choices, self._tails, logits)])
         self._tails = [[*self._tails[parent], token] for parent, token in branches]
         while all(tail and tail[0] == self._tails[0][0] for tail in self._tails):
-            agreed, *_ = [tail.pop(0) for tail in self._tails]
+            agreed = self._tails[0][0]
+            self._tails = [tail[1:] for tail in self._tails]
             if not self._write(agreed):
                 return []
         return branches
 
     def _choices(self, tail: list[int], logits: Logits) -> Choices:
         length, request = len(self.token_ids) + len(tail), self.request
-        self._written[len(self.token_ids) : length] = tail
-        real = logits[: self.model.width]
-        return choices_after(self._written[:length], real, request.temperature, request.top_p)
+        self._buffer[len(self.token_ids) : length] = tail
+        real = logits[: self.model.width]  # many models pad their logits beyond the vocabulary
+        return choices_after(self._buffer[:length], real, request.temperature, request.top_p)
 
     def _write(self, token: int) -> bool:
-        """Whether the reply goes on after this token."""
+        """Add a token to the reply. Returns whether the reply goes on."""
         if token in self.model.manifest.end_ids:
             self.finish_reason = "stop"
             return False
-        self._written[len(self.token_ids)] = token
+        self._buffer[len(self.token_ids)] = token
         self.token_ids.append(token)
         self._outbox.put(self._text.add(token))
-        if self._text.stopped or len(self.token_ids) == len(self._written):
+        if self._text.stopped or len(self.token_ids) == len(self._buffer):
             self.finish_reason = "stop" if self._text.stopped else "length"
             return False
         return True

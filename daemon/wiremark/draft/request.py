@@ -13,11 +13,11 @@ from wiremark.models.chat import Messages
 
 FinishReason = Literal["stop", "length", "cancelled"]
 
-# Colder than this, a model nearly always writes its likeliest token.
-COLDEST_MARKED = 0.1
-NARROWEST_MARKED = 0.1
-HOTTEST = 2.0
-LONGEST_PROMPT = 1_000_000  # characters, far more than any model here reads
+# Below these, a model nearly always writes its likeliest token, which leaves no room for a mark.
+MIN_MARKED_TEMPERATURE = 0.1
+MIN_MARKED_TOP_P = 0.1
+MAX_TEMPERATURE = 2.0
+MAX_PROMPT_CHARACTERS = 1_000_000  # far more than any model here reads
 
 
 class Options(TypedDict, total=False):
@@ -48,14 +48,16 @@ class Request:
 
     def __post_init__(self) -> None:
         contents = [str(message.get("content") or "") for message in self.messages]
-        if sum(map(len, contents)) > LONGEST_PROMPT:
-            raise InputError(f"The prompt is over {LONGEST_PROMPT:,} characters. Shorten it.")
+        if sum(map(len, contents)) > MAX_PROMPT_CHARACTERS:
+            raise InputError(
+                f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters. Shorten it."
+            )
         if not any(map(str.strip, contents)):
             raise InputError("The prompt is empty. Say what to write.")
         if self.max_tokens is not None and self.max_tokens < 1:
             raise InputError("A draft needs at least one token. Raise max tokens.")
-        if not 0 <= self.temperature <= HOTTEST:
-            raise InputError(f"The temperature must be from 0 to {HOTTEST:g}. Try 0.7.")
+        if not 0 <= self.temperature <= MAX_TEMPERATURE:
+            raise InputError(f"The temperature must be from 0 to {MAX_TEMPERATURE:g}. Try 0.7.")
         if not 0 < self.top_p <= 1:
             raise InputError("Top-p must be above 0 and at most 1. Try 1.")
         if self.key and self.key.retired:
@@ -63,7 +65,9 @@ class Request:
                 f"The key {self.key.name!r} is retired, so it only checks. Draft with another, or "
                 "bring it back with `wiremark keys retire --undo`."
             )
-        if self.key and (self.temperature < COLDEST_MARKED or self.top_p < NARROWEST_MARKED):
+        if self.key and (
+            self.temperature < MIN_MARKED_TEMPERATURE or self.top_p < MIN_MARKED_TOP_P
+        ):
             raise InputError(
                 f"At temperature {self.temperature:g} and top-p {self.top_p:g} the model has next "
                 "to no choice of words, and a mark lives in those choices. Use temperature 0.7 "
@@ -89,7 +93,7 @@ class SelfCheck(NamedTuple):
 
 @dataclass(frozen=True)
 class Draft:
-    """Its check takes a pass of the assistant, so it runs when its result is first read."""
+    """A finished draft. Its check is slow, so it runs when `report` or `note` is first read."""
 
     text: str = field(repr=False)
     token_ids: list[int] = field(repr=False)

@@ -1,4 +1,4 @@
-"""What a check of a draft gives, in words for its writer.
+"""Checking a finished draft, to tell its writer whether the mark can be found.
 
 The check is the full one that any reader would get, with the assistant and with every key in hand.
 Fewer keys would overstate a faint mark, and keys alone would miss one that a reader then finds.
@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 
 from wiremark.detect.assistant.default_assistant import default_assistant
 from wiremark.detect.detector import Detector
-from wiremark.detect.report.fields import FOUND, Report
-from wiremark.detect.verdict import custody
+from wiremark.detect.report import wording
+from wiremark.detect.report.fields import Report
 from wiremark.draft.request import FinishReason, SelfCheck
 from wiremark.errors import WiremarkError
 from wiremark.keys.key import Key
@@ -17,79 +17,34 @@ from wiremark.marks.search import SearchingScheme
 
 CheckingKeys = Callable[[], Iterable[Key]]
 
-_NONE_ADDED = "No watermark was added to this draft."
-_CARRIED_OVER = "Words that a draft takes from a marked text keep their mark."
-_REMEDIES: dict[FinishReason, str] = {
-    "stop": "The model ended before it had made enough free choices of words. Ask for a longer "
-    "or more open-ended text, or raise the temperature.",
-    "length": "It reached its limit of tokens before the model had made enough free choices of "
-    "words. Raise the limit or the temperature.",
-    "cancelled": "It was stopped before the model had made enough free choices of words.",
-}
-
 
 def self_check(
     text: str, key: Key | None, reason: FinishReason, checking_keys: CheckingKeys
 ) -> SelfCheck:
-    """`key` marked the draft. A check that fails is told in the note, and never costs the draft."""
+    """`key` marked the draft. If the check fails, the note says why, and nothing is raised."""
     if not text.strip():
-        return SelfCheck(None, "This draft is blank, so there is nothing to check.")
+        return SelfCheck(None, wording.DRAFT_IS_BLANK)
     try:
         keys = list(checking_keys())
         if key and not any(held.fingerprint == key.fingerprint for held in keys):
             keys.append(key)
         if not keys:
-            return SelfCheck(None, f"{_NONE_ADDED} It was not checked. {_CARRIED_OVER}")
+            return SelfCheck(None, wording.DRAFT_WITHOUT_KEYS)
         has_assistant = default_assistant() is not None
         # The record may already hold this very draft, which would only match itself.
         report = Detector(keys, use_record=False).check(text)
-        sentences = _of_marked(text, report, key, reason) if key else _of_unmarked(report)
+        unsigned = _why_unsigned(text, key, report) if key else None
     except (WiremarkError, OSError) as error:
-        return SelfCheck(None, f"This draft could not be checked. {error}")
+        return SelfCheck(None, f"{wording.DRAFT_CHECK_FAILED} {error}")
     has_assistant &= all(part.kind != "assistant" for part in report.not_checked)
-    if not has_assistant and report.verdict in ("weak", "none"):
-        sentences.append("The assistant was not ready, and a check with it may find more.")
-    return SelfCheck(report if key or report.key else None, " ".join(sentences))
+    note = wording.draft_note(report, key, reason, unsigned, has_assistant)
+    return SelfCheck(report if key or report.key else None, note)
 
 
-def _of_unmarked(report: Report) -> list[str]:
-    if report.verdict == "found":
-        return [_NONE_ADDED, f"But a check finds {_marks_found(report)} in it.", _CARRIED_OVER]
-    return [_NONE_ADDED, *_quoted(report)]
-
-
-def _of_marked(text: str, report: Report, key: Key, reason: FinishReason) -> list[str]:
-    others = _marks_found(report, but=key)
-    if any(one.fingerprint == key.fingerprint and one.p_value <= FOUND for one in report.keys):
-        sentences = [f"The mark in this draft can be found with the key “{key.name}”."]
-        if report.custody == "inconsistent":
-            sentences.append(custody.SENTENCES[report.custody])
-    elif report.verdict == "could_not_check":
-        sentences = _quoted(report)
-    elif isinstance(key.mark, SearchingScheme):
-        # Only a report on this key alone says why it holds no signature.
-        alone = Detector([key], assistant=None, use_record=False).check(text)
-        sentences = ["This draft is not signed.", alone.explanation[-1]]
-    elif not key.mark.exact:
-        sentences = [f"The key “{key.name}” cannot give a firm verdict.", *_quoted(report)]
-    else:
-        subject = f"of the key “{key.name}”" if others else "in this draft"
-        sentences = [f"The mark {subject} is too faint to be found.", _REMEDIES[reason]]
-    if others:
-        sentences += [f"A check finds {others} in this draft.", _CARRIED_OVER]
-    return sentences
-
-
-def _marks_found(report: Report, but: Key | None = None) -> str:
-    """Such as "the mark of the key “a” and of the key “b”". Empty if no key was found."""
-    found = [
-        f"of the key “{result.name}”"
-        for result in report.keys
-        if result.p_value <= FOUND and not (but and result.fingerprint == but.fingerprint)
-    ]
-    return f"the mark {' and '.join(dict.fromkeys(found))}" if found else ""
-
-
-def _quoted(report: Report) -> list[str]:
-    reasons = report.explanation if report.verdict == "could_not_check" else []
-    return [f"A check of it says “{report.headline}”.", *reasons]
+def _why_unsigned(text: str, key: Key, report: Report) -> str | None:
+    """If `key` signs its drafts and no signature was found in this one, the reason."""
+    not_found = not report.finds(key.fingerprint) and report.verdict != "could_not_check"
+    if not_found and isinstance(key.mark, SearchingScheme):
+        # Only a report on this key alone gives that reason.
+        return Detector([key], assistant=None, use_record=False).check(text).explanation[-1]
+    return None

@@ -1,4 +1,4 @@
-"""Tokens into text, as they come."""
+"""Decoding a reply's tokens into text while it is being written."""
 
 import codecs
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ class GrowingText:
         self.stopped = False
 
     def add(self, token: int) -> str:
-        """The text that this token makes certain."""
+        """Add a token, and return the text that no later token can change."""
         piece = self._tokenizer.pieces[token]
         # SentencePiece writes a space before the first word, which is no part of the text.
         if not self._begun and not self._tokenizer.decode([token]).startswith(" "):

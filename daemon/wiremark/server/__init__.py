@@ -1,1 +1,1 @@
-"""The daemon: its HTTP API, its web app, and how browsers reach it."""
+"""The daemon: its HTTP API, its web app, and the native host by which browsers start it."""

@@ -1,6 +1,7 @@
 """Who may use the daemon: holders of its token, and of the one-time codes that lead to one."""
 
 import hmac
+import math
 import secrets
 import time
 from dataclasses import replace
@@ -15,7 +16,8 @@ CODE_SECONDS = 300
 class Access:
     def __init__(self, lasting: Address) -> None:
         self.lasting = lasting
-        # Whoever serves this port next can read what the app stored, so its token ends with us.
+        # The web app stores its token in the browser, where any program that later serves this
+        # port could read it. So the app gets a token that ends with this daemon.
         self.session = replace(lasting, token=new_token())
         self._deadlines: dict[str, float] = {}
 
@@ -31,7 +33,7 @@ class Access:
         return code
 
     def redeem(self, code: str) -> bool:
-        return self._deadlines.pop(code, -1.0) > time.monotonic()
+        return self._deadlines.pop(code, -math.inf) > time.monotonic()
 
 
 ACCESS = web.AppKey("access", Access)

@@ -8,7 +8,7 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from wiremark.errors import InputError, invalid_fields
+from wiremark.errors import InputError, invalid_fields, require_whole_characters
 
 MAX_BODY_BYTES = 32_000_000
 # Large bodies are read one at a time, so a client that stops sending would hold up the others.
@@ -68,19 +68,19 @@ def parse_json(body: bytes | bytearray, model: type[Model]) -> Model:
     """The body as `model`. An empty one stands for `{}`."""
     try:
         fields = json.loads(body or b"{}")
-        json.dumps(fields, ensure_ascii=False).encode()
-        return model.model_validate(fields)
-    except ValidationError as error:
-        raise invalid_fields("The request", error) from None
-    except UnicodeEncodeError:
-        raise InputError("The request holds half of a surrogate pair. Copy it again.") from None
+        written_out = json.dumps(fields, ensure_ascii=False)
     except RecursionError:
         raise InputError("The request's JSON is nested too deeply. Send a flat object.") from None
     except ValueError as error:
         raise InputError(f"The request is not valid JSON: {error}.") from None
+    require_whole_characters(written_out, "request")
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise invalid_fields("The request", error) from None
 
 
 def json_reply(value: object, status: int = 200) -> web.Response:
-    """From a model, a dataclass or plain values, with bytes in hexadecimal."""
+    """`value` is a model, a dataclass or plain values. Bytes are written in hexadecimal."""
     body = to_json(value, bytes_mode="hex", inf_nan_mode="null")
     return web.Response(body=body, status=status, content_type="application/json")

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from wiremark.detect.report.fields import Report, Verdict
 from wiremark.draft.request import FinishReason
-from wiremark.server.protocol import Request
+from wiremark.server.protocol import RequestBody
 
 MAX_CHOICES = 8
 
@@ -25,7 +25,7 @@ class StreamOptions(BaseModel):
     include_usage: bool = False
 
 
-class ChatRequest(Request, extra="ignore", frozen=True):
+class ChatRequest(RequestBody, extra="ignore", frozen=True):
     """Clients send many more fields than a model needs, so those not named here are ignored."""
 
     model: str | None = None
@@ -39,11 +39,11 @@ class ChatRequest(Request, extra="ignore", frozen=True):
     stop: str | Annotated[list[str], Field(max_length=32)] | None = None
     stream: bool | None = None
     stream_options: StreamOptions | None = None
-    # Ignoring these would break a promise, so only their plain values pass.
+    # A client relies on these being obeyed, so values that wiremark cannot obey are refused.
     tool_choice: Literal["auto", "none"] | None = None
     response_format: dict[Literal["type"], Literal["text"]] | None = None
     logprobs: Literal[False] | None = None
-    # wiremark's own.
+    # These three fields are wiremark's own.
     watermark: bool = True
     key: str | None = None
     meter: bool = False

@@ -1,4 +1,4 @@
-"""The daemon's life: take the lock and the port, serve until told to stop."""
+"""The daemon's process: it takes the home's lock and port, and serves until it is told to stop."""
 
 import asyncio
 import logging
@@ -14,18 +14,22 @@ from filelock import Timeout
 from wiremark import home
 from wiremark.desktop import address, launcher, ports
 from wiremark.desktop.address import Address
+from wiremark.detect.assistant.default_assistant import download_in_background
+from wiremark.detect.detector import Detector
 from wiremark.errors import UnavailableError
-from wiremark.server import guards, routes, upkeep
+from wiremark.keys import store
+from wiremark.models.runtime.model import release_models
+from wiremark.server import guards, routes
 from wiremark.server.access import ACCESS, Access
 from wiremark.server.bodies import MAX_BODY_BYTES
 from wiremark.server.pools import POOLS, Pools
-from wiremark.server.routes.check import LARGE_FILE_TURN, LONG_CHECK_TURN
+
+_log = logging.getLogger(__name__)
 
 
 def make_app(ours: Address) -> web.Application:
     app = web.Application(middlewares=[guards.guard], client_max_size=MAX_BODY_BYTES)
     app[ACCESS], app[POOLS] = Access(ours), Pools()
-    app[LONG_CHECK_TURN], app[LARGE_FILE_TURN] = asyncio.Lock(), asyncio.Lock()
     app.on_response_prepare.append(guards.add_headers)
     for module in routes.modules():
         app.add_routes(module.routes)
@@ -35,10 +39,10 @@ def make_app(ours: Address) -> web.Application:
 
 
 def serve(port: int | None, idle_seconds: float) -> None:
-    """A port that is given becomes the home's, and 0 chooses a free one."""
+    """A `port` that is given is stored for later runs too. 0 chooses a free one."""
     ours = address.load()
     try:
-        # A launcher that looks for a daemon holds this lock for a moment.
+        # Wait briefly, because `launcher.is_locked` takes this lock for a moment to test it.
         held = home.lock("daemon").acquire(timeout=1)
     except Timeout:
         raise UnavailableError(
@@ -51,8 +55,9 @@ def serve(port: int | None, idle_seconds: float) -> None:
         home.write_atomically(launcher.pid_file(), str(os.getpid()).encode())
         if port is not None:
             address.save(ours)
-        # Each time numpy lets go of Python's lock, a short check must wait to get it back from a
-        # long one. That happens many times in each check, so the usual 5 ms would add up.
+        download_in_background()  # before any Detector, which would export it in this process
+        # numpy releases the GIL many times in a check, and a short check must then win it back
+        # from a long one. With Python's default interval of 5 ms, those waits would add up.
         sys.setswitchinterval(0.001)
         asyncio.run(_serve(ours, sockets, idle_seconds))
 
@@ -63,20 +68,30 @@ async def _serve(ours: Address, sockets: list[socket.socket], idle_seconds: floa
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
     # aiohttp would log a malformed request's bytes, which may be a token or an essay.
     logging.getLogger("aiohttp.server").disabled = True
+    app = make_app(ours)
     runner = web.AppRunner(
-        make_app(ours),
-        auto_decompress=False,
-        access_log=None,
-        handler_cancellation=True,
-        shutdown_timeout=0.5,
+        app, auto_decompress=False, access_log=None, handler_cancellation=True, shutdown_timeout=0.5
     )
     await runner.setup()
     for listening in sockets:
         await web.SockSite(runner, listening).start()
     print(f"wiremark is listening on {ours.url}", file=sys.stderr, flush=True)
-    caring = asyncio.create_task(upkeep.care_for_models(idle_seconds))
+    model_task = asyncio.create_task(_load_and_release_models(app[POOLS], idle_seconds))
     await stopping.wait()
-    caring.cancel()
+    model_task.cancel()
     await runner.cleanup()
-    # Python would wait for every draft and download. Writes are atomic, so nothing is harmed.
+    # A normal exit would wait for every draft and download. Writes are atomic, so this is safe.
     os._exit(0)
+
+
+async def _load_and_release_models(pools: Pools, idle_limit: float) -> None:
+    """Load what checks need now, and free the models whenever they go `idle_limit` unused."""
+    try:
+        await pools.slow(lambda: Detector(store.checking_keys()).warm_up())
+    except Exception as error:  # the first request will fail in the same way, and tell the user
+        _log.warning("Could not warm up. %s", guards.explain(error)[1].error.message)
+    while True:
+        idle = min(pool.idle_seconds() for pool in (pools.assisted, pools.long_checks, pools.slow))
+        if idle >= idle_limit:
+            await pools.quick(release_models)
+        await asyncio.sleep(idle_limit - idle % idle_limit)

@@ -12,12 +12,12 @@ from wiremark.draft.request import Draft, Request, SelfCheck
 from wiremark.errors import InputError
 from wiremark.keys import store
 from wiremark.models.progress import Progress
-from wiremark.server import work
 from wiremark.server.chat_protocol import ChatRequest, Meter, Preparation
+from wiremark.server.pools import Pool
 
-_NEWS_SECONDS = 0.25
-_METER_SHARE = 0.05  # of the time spent drafting
-_LONGEST_REST_SECONDS = 3.0  # or one slow first reading would silence the meter
+_MIN_UPDATE_SECONDS = 0.25  # between two updates of a download's progress, or of the meter
+_METER_TIME_FRACTION = 0.05  # the meter's checks take at most this much of the drafting time
+_MAX_METER_PAUSE_SECONDS = 3.0  # without it, one slow check would silence the meter for long
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,17 @@ class Finished:
 
 @dataclass(frozen=True)
 class Event:
-    choice: int
-    news: Preparation | str | Meter | Finished  # in this order
+    choice: int  # which of the request's `n` drafts it is about
+    content: Preparation | str | Meter | Finished
 
 
-async def follow(asked: ChatRequest, model: str) -> AsyncGenerator[Event]:
+async def draft_events(asked: ChatRequest, model: str, pool: Pool) -> AsyncGenerator[Event]:
     """Closing this stops the writing. A download goes on, since the next draft would need it."""
     loop, events = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
     writer = _Writer(
         asked, model, lambda event: loop.call_soon_threadsafe(events.put_nowait, event)
     )
-    writing = asyncio.ensure_future(work.lengthy(writer.write))
+    writing = asyncio.ensure_future(pool(writer.write))
     writing.add_done_callback(lambda _: events.put_nowait(None))
     try:
         while event := await events.get():
@@ -52,31 +52,31 @@ async def follow(asked: ChatRequest, model: str) -> AsyncGenerator[Event]:
 
 
 class _Writer:
-    def __init__(self, asked: ChatRequest, model: str, tell: Callable[[Event], object]) -> None:
-        self._asked, self._model, self._tell = asked, model, tell
+    def __init__(self, asked: ChatRequest, model: str, emit: Callable[[Event], object]) -> None:
+        self._asked, self._model, self._emit = asked, model, emit
         self._streams: list[Stream] = []
         self._cancelled = False
-        self._quiet_until = 0.0
+        self._next_update = 0.0
 
     def write(self) -> None:
         requests = self._requests()
         drafter = Drafter(
-            self._model, on_progress=self._prepared, checking_keys=store.checking_keys
+            self._model, on_progress=self._emit_progress, checking_keys=store.checking_keys
         )
         self._streams = drafter.stream_many(requests)
         texts = dict.fromkeys(range(len(requests)), "")
         try:
             while texts and not self._cancelled:
                 for choice in list(texts):
-                    news = next(self._streams[choice])
-                    if isinstance(news, str):
-                        texts[choice] += news
-                        self._tell(Event(choice, news))
+                    item = next(self._streams[choice])
+                    if isinstance(item, str):
+                        texts[choice] += item
+                        self._emit(Event(choice, item))
                     elif not self._cancelled:
                         del texts[choice]
-                        self._tell(Event(choice, Finished(news, news.self_check)))
+                        self._emit(Event(choice, Finished(item, item.self_check)))
                 if self._asked.meter and self._asked.watermark:
-                    self._measure(texts)
+                    self._emit_meter(texts)
         finally:
             self.cancel()
 
@@ -95,23 +95,24 @@ class _Writer:
             Request(asked.conversation(), key=key, seed=seed, **asked.sampling()) for seed in seeds
         ]
 
-    def _prepared(self, progress: Progress) -> None:
-        if time.monotonic() < self._quiet_until:
+    def _emit_progress(self, progress: Progress) -> None:
+        if time.monotonic() < self._next_update:
             return
-        self._quiet_until = time.monotonic() + _NEWS_SECONDS
+        self._next_update = time.monotonic() + _MIN_UPDATE_SECONDS
         message = f"Preparing {self._model}. This happens only once."
         if progress.stage == "download":
             sizes = f"{progress.done / 1e6:,.0f} of {progress.total / 1e6:,.0f} MB"
             message = f"Downloading {self._model}: {sizes}. This happens only once."
-        self._tell(Event(0, Preparation(message=message, done=progress.done, total=progress.total)))
+        self._emit(Event(0, Preparation(message=message, done=progress.done, total=progress.total)))
 
-    def _measure(self, texts: dict[int, str]) -> None:
-        if (started := time.monotonic()) < self._quiet_until:
+    def _emit_meter(self, texts: dict[int, str]) -> None:
+        """Check the unfinished drafts by keys alone, unless that was done too recently."""
+        if (started := time.monotonic()) < self._next_update:
             return
         for choice, text in texts.items():
             if text.strip():
                 report = Detector(store.checking_keys(), use_record=False).check(text, quick=True)
-                self._tell(Event(choice, Meter.model_validate(report, from_attributes=True)))
+                self._emit(Event(choice, Meter.model_validate(report, from_attributes=True)))
         now = time.monotonic()
-        rest = min((now - started) / _METER_SHARE, _LONGEST_REST_SECONDS)
-        self._quiet_until = now + max(rest, _NEWS_SECONDS)
+        pause = min((now - started) / _METER_TIME_FRACTION, _MAX_METER_PAUSE_SECONDS)
+        self._next_update = now + max(pause, _MIN_UPDATE_SECONDS)

@@ -1,4 +1,4 @@
-"""What every request passes through, and the one shape that errors take."""
+"""The checks that every request must pass, and the JSON error that a failure is turned into."""
 
 import logging
 import traceback
@@ -68,20 +68,16 @@ def explain(error: Exception) -> tuple[int, Problem]:
             reason = error.strerror or type(error).__name__
             status, message = 503, f"The system refused: {reason}. Mend that, and try again."
         case _:
-            log_defect(error)
+            # The log gets the stack but not the message, which may quote an essay.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("Unexpected %s:\n%s", type(error).__name__, frames)
             status, message = 500, "wiremark failed unexpectedly. `wiremark doctor` names its log."
     kind = _ERROR_TYPES.get(status, "invalid_request_error")
     return status, Problem(error=Fault(message=message, type=kind))
 
 
-def log_defect(error: Exception) -> None:
-    """Where it happened, but not its message, which may quote an essay."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    _log.error("Unexpected %s:\n%s", type(error).__name__, frames)
-
-
 def _check_host(request: web.Request) -> None:
-    """A web page that has pointed its own name at this computer still sends that name."""
+    """Stops DNS rebinding: a page that points its name at this computer still sends that name."""
     ours = request.app[ACCESS].lasting
     hosts = [f"{name}:{ours.port}" for name in ("127.0.0.1", "localhost", "[::1]")]
     if request.headers.get("Host", "").lower() not in hosts:
@@ -101,6 +97,7 @@ def _check_protocol(request: web.Request) -> None:
     theirs = request.headers.get("Wiremark-Protocol", str(PROTOCOL))
     if theirs == str(PROTOCOL):
         return
+    # The slice keeps `int` from failing on a header of thousands of digits.
     if theirs.isdecimal() and int(theirs[:9]) > PROTOCOL:
         fix = "a newer version of wiremark than the daemon. Upgrade wiremark, then run `wiremark`."
     else:

@@ -1,4 +1,8 @@
-"""The native-messaging host: a browser runs it to start the daemon and learn its address."""
+"""The native-messaging host: a browser runs it to start the daemon and learn its address.
+
+This module must keep its name. The registrations that browsers already hold run
+`python -m wiremark.server.host`, and they outlast an upgrade of wiremark.
+"""
 
 import json
 import os
@@ -39,5 +43,6 @@ def _read_connect(source: BinaryIO) -> None:
 
 
 if __name__ == "__main__":
-    os.chdir(home.folder())  # or on Windows the daemon would keep the host's folder from removal
+    # The daemon inherits this folder, and Windows cannot remove one that a process is working in.
+    os.chdir(home.folder())
     answer_one(sys.stdin.buffer, sys.stdout.buffer)

@@ -1,4 +1,4 @@
-"""What the daemon and its clients say to each other. `codegen` turns these into `shared/`."""
+"""The daemon's messages. scripts/generate_protocol.py writes their types into shared/."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ from pydantic import BaseModel
 Page = Literal["check", "draft", "class", "keys", "setup"]
 
 
-class Request(BaseModel, frozen=True, extra="forbid"):
+class RequestBody(BaseModel, frozen=True, extra="forbid"):
     """A request's body. A misspelt field is refused, never ignored."""
 
 
@@ -32,7 +32,7 @@ class Hello(BaseModel):
     proofs: list[str]
 
 
-class Connect(Request):
+class Connect(RequestBody):
     kind: Literal["connect"]
 
 
@@ -48,7 +48,7 @@ class Failed(BaseModel):
     message: str
 
 
-class LinkRequest(Request):
+class LinkRequest(RequestBody):
     page: Page = "check"
 
 
@@ -56,14 +56,14 @@ class Link(BaseModel):
     url: str
 
 
-class SignIn(Request):
+class SignIn(RequestBody):
     """The app's token dies with the daemon. An extension asks for the lasting one."""
 
     code: str
     lasting: bool = False
 
 
-class CheckRequest(Request):
+class CheckRequest(RequestBody):
     text: str
     prompt: str | None = None
     keys: tuple[str, ...] = ()

@@ -1,4 +1,8 @@
-"""One file a subject. Each has aiohttp `routes`, and may list its messages' classes in `TYPES`."""
+"""The daemon's routes, in a file for each subject.
+
+Each file has an aiohttp `routes` table. It may also have `TYPES`, the classes of its messages, and
+`add_state(app)`, which stores what its routes share on a new application.
+"""
 
 import pkgutil
 from importlib import import_module

@@ -12,6 +12,7 @@ from wiremark.server.protocol import Connected, Hello, Link, LinkRequest, SignIn
 routes = web.RouteTableDef()
 # Read once: after an upgrade, a daemon must still give the version that it runs.
 VERSION = version("wiremark")
+_MAX_SIGN_IN_BYTES = 1000
 
 
 @routes.get("/hello")
@@ -30,7 +31,7 @@ async def link(request: web.Request) -> web.Response:
 
 @routes.post("/sign-in")
 async def sign_in(request: web.Request) -> web.Response:
-    access, asked = request.app[ACCESS], await read_json(request, SignIn, limit=1000)
+    access, asked = request.app[ACCESS], await read_json(request, SignIn, _MAX_SIGN_IN_BYTES)
     if not access.redeem(asked.code):
         raise web.HTTPUnauthorized(
             text="This link has been used, or has expired. `wiremark token --link` makes another."
@@ -41,5 +42,5 @@ async def sign_in(request: web.Request) -> web.Response:
 
 @routes.get("/v1/session")
 async def session(_: web.Request) -> web.Response:
-    """Answers only a token that is good."""
+    """Lets a client test its token: the guard has refused a bad one before this runs."""
     return web.Response(status=204)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from wiremark.draft.request import Draft
 from wiremark.models import defaults, library
-from wiremark.server import drafting, guards, work
+from wiremark.server import drafting, guards
 from wiremark.server.bodies import json_reply, read_json
 from wiremark.server.chat_protocol import (
     ChatChunk,
@@ -28,6 +28,7 @@ from wiremark.server.chat_protocol import (
     Usage,
 )
 from wiremark.server.drafting import Event, Finished
+from wiremark.server.pools import pools
 
 routes = web.RouteTableDef()
 TYPES = [ChatRequest, ChatChunk, ChatCompletion, ModelList]
@@ -35,20 +36,22 @@ MAX_CHAT_BYTES = 2_000_000
 
 
 class _Heading(TypedDict):
+    """The fields that a completion and all of its chunks share."""
+
     id: str
     created: int
     model: str
 
 
 @routes.get("/v1/models")
-async def models(_: web.Request) -> web.Response:
-    return json_reply(ModelList(data=await work.quick(_cards)))
+async def models(request: web.Request) -> web.Response:
+    return json_reply(ModelList(data=await pools(request).quick(_cards)))
 
 
 @routes.get("/v1/models/{name:.+}")
 async def one_model(request: web.Request) -> web.Response:
     name = request.match_info["name"]
-    for card in await work.quick(_cards):
+    for card in await pools(request).quick(_cards):
         if card.id == name:
             return json_reply(card)
     raise _no_such_model()
@@ -57,11 +60,11 @@ async def one_model(request: web.Request) -> web.Response:
 @routes.post("/v1/chat/completions")
 async def completions(request: web.Request) -> web.StreamResponse:
     asked = await read_json(request, ChatRequest, MAX_CHAT_BYTES)
-    model = await work.quick(_model_named, asked.model)
+    model = await pools(request).quick(_model_named, asked.model)
     heading = _Heading(
         id=f"chatcmpl-{secrets.token_hex(12)}", created=int(time.time()), model=model
     )
-    async with aclosing(drafting.follow(asked, model)) as events:
+    async with aclosing(drafting.draft_events(asked, model, pools(request).slow)) as events:
         if asked.stream:
             return await _stream(request, _chunks(events, heading, asked))
         return json_reply(await _whole(events, heading))
@@ -89,17 +92,19 @@ def _no_such_model() -> web.HTTPNotFound:
 
 
 async def _whole(events: AsyncIterator[Event], heading: _Heading) -> ChatCompletion:
-    ends = {event.choice: event.news async for event in events if isinstance(event.news, Finished)}
+    finished = {
+        event.choice: event.content async for event in events if isinstance(event.content, Finished)
+    }
     choices = [
         Choice(
             index=index,
-            message=Delta(role="assistant", content=end.draft.text),
-            finish_reason=end.draft.finish_reason,
-            wiremark=Extras(report=end.check.report, note=end.check.note),
+            message=Delta(role="assistant", content=one.draft.text),
+            finish_reason=one.draft.finish_reason,
+            wiremark=Extras(report=one.check.report, note=one.check.note),
         )
-        for index, end in sorted(ends.items())
+        for index, one in sorted(finished.items())
     ]
-    usage = _usage([end.draft for end in ends.values()])
+    usage = _usage([one.draft for one in finished.values()])
     return ChatCompletion(**heading, choices=choices, usage=usage)
 
 
@@ -112,13 +117,13 @@ async def _chunks(
         delta = Delta(role=None if event.choice in begun else "assistant")
         choice, extras = ChunkChoice(index=event.choice, delta=delta), Extras()
         begun.add(event.choice)
-        match event.news:
+        match event.content:
             case Preparation():
-                extras.progress = event.news
+                extras.progress = event.content
             case str():
-                delta.content = event.news
+                delta.content = event.content
             case Meter():
-                extras.meter = event.news
+                extras.meter = event.content
             case Finished(draft, check):
                 drafts.append(draft)
                 choice.finish_reason = draft.finish_reason
@@ -129,7 +134,8 @@ async def _chunks(
 
 
 async def _stream(request: web.Request, chunks: AsyncIterator[ChatChunk]) -> web.StreamResponse:
-    first = await anext(chunks)  # until it comes, a failure can still have its own status
+    # The headers wait for the first chunk, so that an early failure gets its own HTTP status.
+    first = await anext(chunks)
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
 
     async def send(message: BaseModel) -> None:

@@ -1,7 +1,7 @@
 """Checking a text, and getting one out of a file.
 
-Long checks and large files each take turns. One that is waiting has been read only far enough to
-know that it is large, so any number of them can wait without filling the daemon's memory.
+Long checks run one at a time, and so do large files. A request that is waiting has been read only
+far enough to know that it is large, so any number can wait without filling the daemon's memory.
 """
 
 import asyncio
@@ -11,40 +11,45 @@ from urllib.parse import unquote
 
 from aiohttp import web
 
-from wiremark.detect.detector import MAX_CHARACTERS, Detector
+from wiremark.detect.detector import Detector
 from wiremark.documents import read_document
 from wiremark.documents.base import limits
+from wiremark.errors import MAX_CHARACTERS
 from wiremark.keys import store
 from wiremark.models.tokenizer import return_freed_memory
-from wiremark.server import work
 from wiremark.server.bodies import Body, json_reply, parse_json
+from wiremark.server.pools import Pool, pools
 from wiremark.server.protocol import CheckRequest, FileText
 
 # JSON may write an emoji as two escapes of six bytes. The prompt may be as long as the text.
 MAX_CHECK_BYTES = 2 * 12 * MAX_CHARACTERS + 1_000_000
-# In UTF-8, which tracks the number of tokens in any script: about 8,000 words of English.
+# About 8,000 words of English. In any script, UTF-8 bytes are a fair measure of tokens.
 SHORT_TEXT_BYTES = 50_000
-# Escapes make a text up to three times as large as it is in UTF-8.
+# JSON escapes make a text up to three times as large as it is in UTF-8.
 _SHORT_BODY_BYTES = 3 * SHORT_TEXT_BYTES + 1000
 _SMALL_FILE_BYTES = 2_000_000
 
-LONG_CHECK_TURN = web.AppKey("long check's turn", asyncio.Lock)
-LARGE_FILE_TURN = web.AppKey("large file's turn", asyncio.Lock)
+LONG_CHECK_LOCK = web.AppKey("long check lock", asyncio.Lock)
+LARGE_FILE_LOCK = web.AppKey("large file lock", asyncio.Lock)
 
 routes = web.RouteTableDef()
 
 
+def add_state(app: web.Application) -> None:
+    app[LONG_CHECK_LOCK], app[LARGE_FILE_LOCK] = asyncio.Lock(), asyncio.Lock()
+
+
 @routes.post("/v1/check")
 async def check(request: web.Request) -> web.Response:
-    body = Body(request, MAX_CHECK_BYTES)
+    body, threads = Body(request, MAX_CHECK_BYTES), pools(request)
     if await body.ends_within(_SHORT_BODY_BYTES):
         asked = parse_json(body.received, CheckRequest)
         if len((asked.text + (asked.prompt or "")).encode()) <= SHORT_TEXT_BYTES:
-            return await _check_on(work.quick if asked.quick else work.assisted, asked)
-    async with request.app[LONG_CHECK_TURN]:
-        asked = await work.long_checks(parse_json, await body.take(), CheckRequest)
-        await work.long_checks(return_freed_memory)  # the body was several times the text's size
-        return await _check_on(work.long_checks, asked)
+            return await _check_on(threads.quick if asked.quick else threads.assisted, asked)
+    async with request.app[LONG_CHECK_LOCK]:
+        asked = await threads.long_checks(parse_json, await body.take(), CheckRequest)
+        await threads.long_checks(return_freed_memory)  # the body can be 12 times the text's size
+        return await _check_on(threads.long_checks, asked)
 
 
 @routes.post("/v1/text")
@@ -52,15 +57,15 @@ async def text_of_file(request: web.Request) -> web.Response:
     name = unquote(request.headers.get("Wiremark-File-Name", "file"))
     body = Body(request, limits.DOCUMENT_BYTES)
     is_small = await body.ends_within(_SMALL_FILE_BYTES)
-    async with nullcontext() if is_small else request.app[LARGE_FILE_TURN]:
-        return await work.lengthy(_read, name, await body.take())
+    async with nullcontext() if is_small else request.app[LARGE_FILE_LOCK]:
+        return await pools(request).slow(_read, name, await body.take())
 
 
-async def _check_on(lane: work.Lane, asked: CheckRequest) -> web.Response:
+async def _check_on(pool: Pool, asked: CheckRequest) -> web.Response:
     """When the client leaves, aiohttp cancels this task, which in turn stops the thread."""
     stop = threading.Event()
     try:
-        return await lane(_check, asked, stop)
+        return await pool(_check, asked, stop)
     finally:
         stop.set()
 

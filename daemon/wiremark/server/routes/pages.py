@@ -11,7 +11,7 @@ from wiremark.server.access import ACCESS
 APP = Path(__file__).parents[1] / "web"
 TITLES = {"check": "Check", "draft": "Draft", "class": "Class", "keys": "Keys", "setup": "Set-up"}
 # Named here, because on Windows Python takes types from a registry that often has them wrong.
-_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_CONTENT_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 routes = web.RouteTableDef()
 _templates = jinja2.Environment(loader=jinja2.FileSystemLoader(APP), autoescape=True)
@@ -19,7 +19,7 @@ _templates = jinja2.Environment(loader=jinja2.FileSystemLoader(APP), autoescape=
 
 @routes.get("/")
 @routes.get("/app")
-async def front_door(_: web.Request) -> web.Response:
+async def redirect_to_app(_: web.Request) -> web.Response:
     raise web.HTTPFound("/app/")
 
 
@@ -27,7 +27,7 @@ async def front_door(_: web.Request) -> web.Response:
 async def page(request: web.Request) -> web.Response:
     ours = request.app[ACCESS].lasting
     if request.url.host != "127.0.0.1":
-        raise web.HTTPFound(ours.url + request.path)  # a sign-in belongs to one origin
+        raise web.HTTPFound(ours.url + request.path)  # the browser stores the token by origin
     name = request.match_info["page"] or "check"
     html = _templates.get_template("frame.html").render(page=name, titles=TITLES)
     return web.Response(text=html, content_type="text/html")
@@ -39,4 +39,6 @@ async def asset(request: web.Request) -> web.Response:
     path = (APP if folder == "app" else SHARED) / f"{name}.{suffix}"
     if not path.is_file():
         raise web.HTTPNotFound
-    return web.Response(body=path.read_bytes(), content_type=_TYPES[suffix], charset="utf-8")
+    return web.Response(
+        body=path.read_bytes(), content_type=_CONTENT_TYPES[suffix], charset="utf-8"
+    )

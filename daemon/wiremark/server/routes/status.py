@@ -1,14 +1,13 @@
-"""What the daemon has to work with."""
+"""What the daemon has to work with: its keys, and the browsers that it is registered with."""
 
 from aiohttp import web
 
-from wiremark.desktop import extension
+from wiremark.desktop import browsers, extension
 from wiremark.desktop.address import PROTOCOL
-from wiremark.desktop.browsers import BROWSERS
 from wiremark.detect.assistant.default_assistant import download_failure
 from wiremark.keys import store
-from wiremark.server import work
 from wiremark.server.bodies import json_reply
+from wiremark.server.pools import pools
 from wiremark.server.protocol import BrowserStatus, SetUp, Status
 from wiremark.server.routes.access import VERSION
 
@@ -16,17 +15,17 @@ routes = web.RouteTableDef()
 
 
 @routes.get("/v1/status")
-async def status(_: web.Request) -> web.Response:
-    return json_reply(await work.quick(_status))
+async def status(request: web.Request) -> web.Response:
+    return json_reply(await pools(request).quick(_status))
 
 
 @routes.get("/v1/setup")
-async def setup(_: web.Request) -> web.Response:
-    return json_reply(await work.quick(_set_up_so_far))
+async def setup(request: web.Request) -> web.Response:
+    return json_reply(await pools(request).quick(_setup_status))
 
 
 def _status() -> Status:
-    records = store.records()
+    records = store.stored_keys()
     own = [record for record in records if record.origin == "own" and not record.retired]
     names = [record.name for record in own if not record.engine] or [store.own_key().name]
     names += [record.name for record in own if record.engine]
@@ -40,9 +39,6 @@ def _status() -> Status:
     )
 
 
-def _set_up_so_far() -> SetUp:
-    found = [browser for browser in BROWSERS if browser.is_installed]
-    return SetUp(
-        extension_folder=str(extension.assemble()),
-        browsers=[BrowserStatus(name=one.name, registered=one.is_registered) for one in found],
-    )
+def _setup_status() -> SetUp:
+    found = [BrowserStatus(name=b.name, registered=b.is_registered) for b in browsers.installed()]
+    return SetUp(extension_folder=str(extension.assemble()), browsers=found)

@@ -9,7 +9,7 @@ import { renderProblem } from "/shared/verdict.js";
 
 const newClient = () => new Client(localStorage.getItem("token") ?? "", location.origin);
 
-/** Follows a sign-in made in another tab, so that nothing typed in this one is lost. */
+/** Uses the token of a sign-in made in another tab, so that nothing typed here is lost. */
 export let client = newClient();
 addEventListener("storage", () => (client = newClient()));
 
@@ -39,7 +39,7 @@ export async function attempt(place, headline, action) {
 }
 
 /**
- * Tells screen readers.
+ * Has screen readers say the words.
  * @param {string} message
  */
 export function announce(message) {

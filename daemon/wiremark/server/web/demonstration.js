@@ -7,7 +7,7 @@ import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/s
 import { announce, attempt, byId, client } from "./app.js";
 import { streamDraft } from "./drafts.js";
 
-// Free enough, and long enough, for even the smallest model to leave a clear mark.
+// This temperature and length are enough for even the smallest model to leave a clear mark.
 const SAMPLING = { max_tokens: 170, temperature: 0.9 };
 const status = byId("demo-status");
 const answers = byId("answers");
@@ -43,9 +43,9 @@ async function demonstrate(signal) {
     if (!signal.aborted) answers.hidden = true;
     throw error;
   });
-  // Both under the one key, so that their colours mean the same.
+  // Both answers are checked with the same key, so that their colours mean the same.
   const keys = own.slice(0, 1);
-  const reports = await Promise.all(written.map((side) => judge(side, keys, signal)));
+  const reports = await Promise.all(written.map((side) => checkAndShow(side, keys, signal)));
   status.replaceChildren(renderLegend());
   announce(`With your mark: ${reports[0].headline}. Without: ${reports[1].headline}.`);
   localStorage.setItem("demonstrated", "yes");
@@ -60,7 +60,7 @@ function prompt() {
  * @param {string[]} keys
  * @param {AbortSignal} signal
  */
-async function judge({ paper, place }, keys, signal) {
+async function checkAndShow({ paper, place }, keys, signal) {
   const text = paper.textContent;
   place.replaceChildren(renderWaiting("Checking…"));
   /** @type {Report} */

@@ -3,6 +3,7 @@
 /** @import { ChatChunk, ChatRequest, Meter, Report } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
 import { renderBadge, renderLegend, renderMarkedText, renderMeter } from "/shared/verdict.js";
+import { LABELS } from "/shared/wording.js";
 import { announce, attempt, client, copyButton } from "./app.js";
 import { streamDraft } from "./drafts.js";
 
@@ -21,10 +22,13 @@ export async function writeReply(view, request, signal) {
   view.append(paper, status, footer);
 
   const onChunk = (/** @type {ChatChunk} */ { wiremark: { meter, report } }) => {
-    if (report) showReading(gauge, report);
-    else if (meter) showReading(gauge, { ...meter, headline: `First look: ${meter.headline}` });
+    if (report) {
+      showReading(gauge, report);
+    } else if (meter) {
+      showReading(gauge, { ...meter, headline: `${LABELS.first_look}: ${meter.headline}` });
+    }
     footer.hidden &&= !report && !meter;
-    keepUp();
+    scrollWithReply();
   };
   await attempt(status, "Could not draft", async () => {
     const last = await streamDraft({ ...request, meter: true }, { paper, status, onChunk, signal });
@@ -41,7 +45,7 @@ export async function writeReply(view, request, signal) {
   if (text) tools.append(copyButton(text, "Copy the reply"));
   footer.hidden = !text && !signal.aborted;
   view.ariaBusy = "false";
-  keepUp();
+  scrollWithReply();
   if (signal.aborted && text.trim() && gauge.hasChildNodes()) checkStopped(text, gauge);
   return text;
 }
@@ -52,7 +56,7 @@ export async function writeReply(view, request, signal) {
  * @param {HTMLElement} gauge
  */
 function checkStopped(text, gauge) {
-  attempt(gauge, "Could not check", async () => {
+  attempt(gauge, LABELS.could_not_check, async () => {
     showReading(gauge, await client.json("/v1/check", { json: { text } }));
   });
 }
@@ -83,8 +87,8 @@ function colourButton(paper, report) {
   return button;
 }
 
-/** Follows the writing, unless the reader has scrolled up. */
-function keepUp() {
+/** Keeps the end of the reply in view, unless the reader has scrolled up. */
+function scrollWithReply() {
   const page = document.documentElement;
   if (page.scrollHeight - page.scrollTop - innerHeight < 160) page.scrollTop = page.scrollHeight;
 }
