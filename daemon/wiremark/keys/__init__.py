@@ -1,1 +1,1 @@
-"""The key record, and where keys are kept."""
+"""Keys: what one holds, how it is stored, and how it is shared."""

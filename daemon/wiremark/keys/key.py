@@ -1,4 +1,4 @@
-"""The key record."""
+"""A key: a scheme, its settings, a secret, and the tokenizers that it reads text with."""
 
 import hashlib
 import json
@@ -32,7 +32,7 @@ def _now() -> datetime:
 
 
 def alternatives_in_version_1(settings: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-    """Version 1 files say "cpu" even where no device was given, so every card is tried too."""
+    """Version 1 files say "cpu" even where no device was given, so each GPU is tried too."""
     if settings.get("rng_device") != "cpu":
         return ()
     from wiremark.engines.base.deployment import DEVICES
@@ -77,12 +77,12 @@ class Key:
         **settings: object,
     ) -> "Key":
         """A key with a fresh secret, held in memory. `settings` are the scheme's."""
-        recipe = schemes.configure(scheme, settings)
+        config = schemes.configure(scheme, settings)
         return cls(
             name=name,
             scheme=scheme,
-            settings=recipe.model_dump(mode="json"),
-            secret=recipe.new_secret(),
+            settings=config.model_dump(mode="json"),
+            secret=config.new_secret(),
             tokenizers=(full_name(tokenizer),),
         )
 
@@ -101,7 +101,7 @@ class Key:
         `config` is the engine's own fields, or a file or text with its JSON, YAML or flags, and
         `tokenizer` is the model that it serves. Some formats also depend on the vocabulary size,
         and on whether the engine ran on "cpu" or "cuda". For whichever is left out, a check tries
-        the likely values and pays for them.
+        the likely values, and corrects its p-value for the number tried.
         """
         from wiremark import engines
         from wiremark.engines.base.reading import read_fields
@@ -129,7 +129,7 @@ class Key:
 
     @cached_property
     def marks(self) -> tuple[Scheme, ...]:
-        """Every reading that a check must try, and pay for."""
+        """The scheme under `settings` and each distinct alternative. A check tries them all."""
         if not self.alternatives:
             return (self.mark,)
         formats = self._format, *map(self.engine_config.format, self.alternatives)
@@ -143,17 +143,17 @@ class Key:
         return pinning.load(name, self.pins.get(name))
 
     @property
-    def entries(self) -> pinning.Entries:
+    def all_pins(self) -> pinning.TokenizerPins:
         return {name: self.pins.get(name) for name in self.tokenizers}
 
     @property
     def readings(self) -> Hashable:
         """Equal for keys that would read every text alike, so that a check needs only one."""
-        return self.fingerprint, tuple(self.entries.items()), json.dumps(self.alternatives)
+        return self.fingerprint, tuple(self.all_pins.items()), json.dumps(self.alternatives)
 
     @cached_property
     def engine_config(self) -> "EngineConfig":
-        """An engine key's secret, read."""
+        """The engine's configuration, which is what the secret of an engine's key holds."""
         from wiremark import engines
 
         if not self.engine:
@@ -187,14 +187,13 @@ class Key:
         if self.engine:
             identity = self._format.identity
         else:
-            recipe = json.dumps([None, self.scheme, dict(self.settings)], sort_keys=True)
-            identity = recipe.encode() + self._public_secret()
-        digest = hashlib.sha256(identity).hexdigest()
-        return "-".join(digest[start : start + 4] for start in range(0, 16, 4))
+            described = json.dumps([None, self.scheme, dict(self.settings)], sort_keys=True)
+            identity = described.encode() + self._public_secret()
+        return hashlib.sha256(identity).digest()[:8].hex("-", 2)
 
     @property
     def makers(self) -> str:
-        """Who could have made this key's mark."""
+        """A sentence for reports that says who could have made this key's mark."""
         if self.published:
             return "This key is published, so anyone could have made such a mark."
         owner = "this key's owner" if self.origin == "own" else self.issuer or "its issuer"
@@ -219,19 +218,19 @@ class Key:
                 f"{model} has another. Draft with that model, or with another key."
             )
         theirs = {full_name(model): load_tokenizer(model).sha256}
-        return self.with_tokenizers(pinning.merged(self.entries, theirs))
+        return self.with_tokenizers(pinning.merged(self.all_pins, theirs))
 
-    def with_tokenizers(self, entries: pinning.Entries) -> "Key":
-        pins = {name: sha256 for name, sha256 in entries.items() if sha256}
-        return replace(self, tokenizers=tuple(entries), pins=pins)
+    def with_tokenizers(self, all_pins: pinning.TokenizerPins) -> "Key":
+        pins = {name: sha256 for name, sha256 in all_pins.items() if sha256}
+        return replace(self, tokenizers=tuple(all_pins), pins=pins)
 
     def pinned(self) -> "Key":
         """The same key, with a copy of each tokenizer in the data folder, downloaded if need be."""
         pins = {name: pinning.pin(name, sha256, download=True) for name, sha256 in self._to_pin}
         return replace(self, pins=pins)
 
-    def pinned_where_at_hand(self) -> "Key":
-        """As `pinned`, but passing over any tokenizer that is not on this computer."""
+    def pinned_offline(self) -> "Key":
+        """Like `pinned`, but skip any tokenizer that is not on this computer."""
         pins = dict(self.pins)
         for name, sha256 in self._to_pin:
             with suppress(WiremarkError, OSError):
@@ -240,4 +239,4 @@ class Key:
 
     @property
     def _to_pin(self) -> list[tuple[str, str | None]]:
-        return list(self.entries.items()) if self.mark.needs_tokens else []
+        return list(self.all_pins.items()) if self.mark.needs_tokens else []

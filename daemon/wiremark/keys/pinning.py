@@ -29,16 +29,18 @@ from wiremark.models.tokenizer import (
     tokenizer_file,
 )
 
-# Twice the size of the largest that popular models have.
+# This is twice the size of the largest tokenizer.json among popular models.
 MAX_TOKENIZER_BYTES = 64_000_000
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-# Each tokenizer's name, with its SHA-256, or None if it has never been at hand.
-Entries = Mapping[str, str | None]
+# Each tokenizer's name, with its SHA-256, or None if it has never been on this computer.
+TokenizerPins = Mapping[str, str | None]
 
 _MOST_TOKENS = 2_000_000
 _REVISION = re.compile("@[0-9a-f]{8}$")
-_PAUSE_FOR_EACH_SECOND_LOST = 10
+# A download that took n seconds to fail is not tried again for this many times n.
+_BACKOFF_FACTOR = 10
+# For each tokenizer that failed so: when it may be tried again, and the cause.
 _failures: dict[str, tuple[float, str]] = {}
 
 
@@ -47,7 +49,7 @@ def revision_name(name: str, sha256: str) -> str:
     return f"{_REVISION.sub('', name)}@{sha256[:8]}"
 
 
-def merged(ours: Entries, theirs: Entries) -> dict[str, str | None]:
+def merged(ours: TokenizerPins, theirs: TokenizerPins) -> dict[str, str | None]:
     """All the tokenizers of both. None of `ours` is replaced, since old drafts need them."""
     both = dict(ours)
     for name, sha256 in theirs.items():
@@ -60,14 +62,15 @@ def merged(ours: Entries, theirs: Entries) -> dict[str, str | None]:
     return both
 
 
-def includes(ours: Entries, theirs: Entries) -> bool:
+def includes(ours: TokenizerPins, theirs: TokenizerPins) -> bool:
+    """Whether `theirs` would add no tokenizer to `ours`."""
     return len(merged(ours, theirs)) == len(ours)
 
 
 def load(name: str, sha256: str | None) -> Tokenizer:
     if sha256 and (tokenizer := already_parsed(sha256)):
         return tokenizer
-    if sha256 and (content := _kept(sha256)):
+    if sha256 and (content := _read_copy(sha256)):
         return parse_tokenizer(content, name)
     # A network that drops requests would make every essay of a class wait for the same timeout.
     paused_until, cause = _failures.get(name, (0, ""))
@@ -78,20 +81,20 @@ def load(name: str, sha256: str | None) -> Tokenizer:
     except WiremarkError as error:
         cause = str(error) if sha256 else f"{error} Or remove the key, if it never marked anything."
         if (lost := time.monotonic() - began) > 1:
-            _failures[name] = time.monotonic() + _PAUSE_FOR_EACH_SECOND_LOST * lost, cause
+            _failures[name] = time.monotonic() + _BACKOFF_FACTOR * lost, cause
         raise UnavailableError(cause) from error
 
 
 def pin(name: str, sha256: str | None, *, download: bool) -> str:
-    """See that the data folder has a sound copy of a tokenizer, and give its SHA-256."""
-    if sha256 and _kept(sha256):
+    """Make sure that the data folder has an intact copy of a tokenizer. Returns its SHA-256."""
+    if sha256 and _read_copy(sha256):
         return sha256
     if sha256:
         content = _original(name, sha256, download=download)
     else:
         content = (path := tokenizer_file(name, download=download)).read_bytes()
         sha256 = parse_tokenizer(content, str(path)).sha256
-    if not _kept(sha256):
+    if not _read_copy(sha256):
         home.write_atomically(_path(sha256), gzip.compress(content, compresslevel=6, mtime=0))
     return sha256
 
@@ -101,7 +104,7 @@ def has_copy(sha256: str | None) -> bool:
 
 
 def compressed(name: str, sha256: str) -> bytes:
-    """The copy, for a key file or a backup to carry."""
+    """The compressed copy, for a key file or a backup to carry."""
     return _path(pin(name, sha256, download=False)).read_bytes()
 
 
@@ -132,7 +135,7 @@ def discard(sha256: str) -> None:
 
 
 def decompressed(copy: bytes, sha256: str) -> bytes | None:
-    """None unless it is the file with that SHA-256. No more than the limit is ever unpacked."""
+    """The content, or None if its SHA-256 differs. It unpacks MAX_TOKENIZER_BYTES at most."""
     with suppress(OSError, EOFError, zlib.error), gzip.open(io.BytesIO(copy)) as file:
         content = file.read(MAX_TOKENIZER_BYTES)
         if hashlib.sha256(content).hexdigest() == sha256 and not file.read(1):
@@ -140,7 +143,7 @@ def decompressed(copy: bytes, sha256: str) -> bytes | None:
     return None
 
 
-def _kept(sha256: str) -> bytes | None:
+def _read_copy(sha256: str) -> bytes | None:
     with suppress(OSError):
         return decompressed(_path(sha256).read_bytes(), sha256)
     return None

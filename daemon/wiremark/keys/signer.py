@@ -52,7 +52,7 @@ class Seal(BaseModel, frozen=True, extra="forbid"):
         return True
 
 
-class _Record(BaseModel, frozen=True):
+class _StoredSigner(BaseModel, frozen=True):
     version: Literal[1] = 1
     signer: Signer
     receipt: vault.Receipt
@@ -60,7 +60,7 @@ class _Record(BaseModel, frozen=True):
 
 def own_signer() -> Signer:
     """This home's identity, made now under the account's name if there is none."""
-    return _record().signer
+    return _stored_signer().signer
 
 
 def seal(purpose: Purpose, content: bytes) -> Seal:
@@ -71,21 +71,21 @@ def seal(purpose: Purpose, content: bytes) -> Seal:
 
 def rename(name: str) -> None:
     """Sign under another name from now on. The fingerprint stays."""
-    record = _record()
-    _write(_named(name, record.signer.public_key), record.receipt)
+    stored = _stored_signer()
+    _write(_named(name, stored.signer.public_key), stored.receipt)
 
 
 def current() -> Signer | None:
     """This home's identity, if it has one that can be read. This never makes one."""
-    record = _readable()
-    return record.signer if record else None
+    stored = _readable()
+    return stored.signer if stored else None
 
 
 def own_secret() -> bytes:
-    record = _record()
+    stored = _stored_signer()
     try:
-        secret = vault.get(record.receipt)
-        if len(secret) != 32 or public_key_of(secret) != record.signer.public_key:
+        secret = vault.get(stored.receipt)
+        if len(secret) != 32 or public_key_of(secret) != stored.signer.public_key:
             raise UnavailableError("Its secret has changed since it was stored. Restore a backup.")
     except UnavailableError as error:
         raise UnavailableError(
@@ -96,7 +96,7 @@ def own_secret() -> bytes:
 
 
 def adopt(name: str, secret: bytes) -> None:
-    """Become the identity that `secret` stands for."""
+    """Sign with this private key from now on, in place of any earlier one."""
     former, receipt = _readable(), vault.put(secret)
     if exists() and not former:
         _path().replace(_path().with_suffix(".damaged"))
@@ -107,8 +107,8 @@ def adopt(name: str, secret: bytes) -> None:
 
 def forget() -> None:
     """Delete the identity and its secret, if there is one."""
-    if record := _readable():
-        vault.delete(record.receipt)
+    if stored := _readable():
+        vault.delete(stored.receipt)
     _path().unlink(missing_ok=True)
 
 
@@ -135,16 +135,16 @@ def _path() -> Path:
     return home.folder() / "signer.json"
 
 
-def _record() -> _Record:
+def _stored_signer() -> _StoredSigner:
     with home.lock("signer"):
         if not exists():
             adopt(getpass.getuser(), secrets.token_bytes(32))
     return _read()
 
 
-def _read() -> _Record:
+def _read() -> _StoredSigner:
     try:
-        return _Record.model_validate_json(_path().read_bytes())
+        return _StoredSigner.model_validate_json(_path().read_bytes())
     except ValidationError:
         raise UnavailableError(
             f"{_path()} is damaged, or from a newer wiremark. Restore a backup, upgrade wiremark, "
@@ -152,12 +152,12 @@ def _read() -> _Record:
         ) from None
 
 
-def _readable() -> _Record | None:
+def _readable() -> _StoredSigner | None:
     with suppress(FileNotFoundError, UnavailableError):
         return _read()
     return None
 
 
 def _write(signer: Signer, receipt: vault.Receipt) -> None:
-    record = _Record(signer=signer, receipt=receipt)
-    home.write_atomically(_path(), record.model_dump_json(indent=2).encode())
+    stored = _StoredSigner(signer=signer, receipt=receipt)
+    home.write_atomically(_path(), stored.model_dump_json(indent=2).encode())

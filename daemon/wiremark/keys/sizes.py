@@ -1,4 +1,4 @@
-"""The vocabulary size and the device that an engine ran with, which are part of some keys."""
+"""Guessing the vocabulary size and device of an engine, on which some marks depend."""
 
 import json
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def likely_settings(
     if config.sizing and size is None:
         sizes = [_usual_size(config, model), *possible_sizes(config, model, _COMMON_PADDINGS)]
     devices = [device] if device else DEVICES
-    # Every reading costs time and error budget, so an odd size is not tried on every card too.
+    # Each guess costs time and sensitivity, so the less usual sizes get only two devices.
     servers = [(sizes[0], one) for one in devices]
     servers += [(other, one) for other in sizes[1:] for one in devices[:2]]
     likely = [config.settings(*server) for server in servers]
@@ -52,7 +52,7 @@ def _usual_size(config: EngineConfig, model: str) -> int:
 def possible_sizes(
     config: EngineConfig, model: str, paddings: Sequence[int] = _PADDINGS
 ) -> list[int]:
-    """The likeliest first."""
+    """The vocabulary sizes that an engine may have used for this model, the likeliest first."""
     tokens, width = load_tokenizer(model).size, _logits_width(model)
     stated = [tokens, width] if config.sizing == "tokenizer" else [width, tokens]
     padded = [tokens + -tokens % multiple for multiple in paddings]
@@ -63,7 +63,7 @@ def _logits_width(model: str) -> int | None:
     path = hub.fetch_optional(model, "config.json")
     try:
         config = json.loads(path.read_bytes()) if path else {}
-        # A model that also reads images describes its language part apart.
+        # A model that also reads images describes its language model under `text_config`.
         size = config.get("text_config", config).get("vocab_size")
     except (ValueError, AttributeError):
         raise InputError(f"{path} is not a model's configuration. Fetch it again.") from None

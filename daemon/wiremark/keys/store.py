@@ -1,4 +1,4 @@
-"""The user's keys: one record each in the data folder, with the secret kept in the vault."""
+"""The user's keys: one file each in the data folder, with the secret kept in the vault."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,22 +11,22 @@ from wiremark import home
 from wiremark.errors import InputError, UnavailableError
 from wiremark.keys import pinning, vault, well_known
 from wiremark.keys.key import Key
-from wiremark.keys.stored import OWN_KEY_NAME, Record, checksum_of, path_of, read
-from wiremark.keys.unlocking import UnusableKey, unlock
+from wiremark.keys.stored import OWN_KEY_NAME, StoredKey, checksum_of, path_of, read
+from wiremark.keys.unlocking import UnusableKey, try_unlock, unlock
 
 Changes = dict[str, Any]
 
 
-def records() -> list[Record]:
-    """What is stored: any damaged records, then the oldest first. This never opens the keyring."""
-    stored = []
+def stored_keys() -> list[StoredKey]:
+    """Any damaged ones, then the oldest first. This never opens the keyring."""
+    found = []
     for path in home.folder("keys").glob("*.json"):
-        with suppress(FileNotFoundError):  # removed just now
-            stored.append(read(path))
-    return sorted(stored, key=lambda record: (not record.damage, record.added, record.name))
+        with suppress(FileNotFoundError):  # another process removed it just now
+            found.append(read(path))
+    return sorted(found, key=lambda stored: (not stored.damage, stored.added, stored.name))
 
 
-def record_of(name: str) -> Record:
+def stored_key(name: str) -> StoredKey:
     try:
         return read(path_of(name))
     except FileNotFoundError:
@@ -36,40 +36,42 @@ def record_of(name: str) -> Record:
 
 
 def load(name: str) -> Key:
-    return _opened(record_of(name))
+    return _opened(stored_key(name))
 
 
 def load_all() -> list[Key]:
     """Every key. One that cannot be opened says why when it is used."""
-    keys = [(record, _opened_or_unusable(record)) for record in records()]
+    keys = [(stored, _opened_or_unusable(stored)) for stored in stored_keys()]
     # A key may also fail to open because it was removed just now.
-    return [key for record, key in keys if path_of(record.name).exists()]
+    return [key for stored, key in keys if path_of(stored.name).exists()]
 
 
-def problem_of(record: Record) -> str | None:
+def problem_of(stored: StoredKey) -> str | None:
     """Why a key cannot be opened, if it cannot."""
-    key = _opened_or_unusable(record)
+    key = _opened_or_unusable(stored)
     return key.problem if isinstance(key, UnusableKey) else None
 
 
 def own_key() -> Key:
     """The key that drafts by default: the user's oldest, made now if there is none."""
     with home.lock("keys"):
-        own = (one for one in records() if one.origin == "own" and not (one.retired or one.engine))
-        record = next(own, None) or _add(Key.new(_free_name(OWN_KEY_NAME)), automatic=True)
-    return _opened_or_unusable(record)
+        own = (
+            one for one in stored_keys() if one.origin == "own" and not (one.retired or one.engine)
+        )
+        stored = next(usable, None) or _add(Key.new(_free_name(OWN_KEY_NAME)), automatic=True)
+    return _opened_or_unusable(stored)
 
 
 def checking_keys(names: Sequence[str] = ()) -> list[Key]:
     """The keys named, or else all that a check tries by default."""
     if names:
         return [key for name in names for key in _named(name)]
-    if not records():
+    if not stored_keys():
         own_key()
     keys = load_all()
     # Where the hub is blocked, the automatic key never gets its tokenizer. It has marked nothing,
     # so it must not make every check under a school's key incomplete.
-    unused = {record.name for record in records() if record.automatic and not record.pins}
+    unused = {stored.name for stored in stored_keys() if stored.automatic and not stored.pins}
     return [*([key for key in keys if key.name not in unused] or keys), *well_known.ready_keys()]
 
 
@@ -80,22 +82,23 @@ def add(key: Key) -> None:
 
 
 def add_under_free_name(key: Key) -> Key:
+    """Store a key, with a number after its name if that is taken."""
     with home.lock("keys"):
         _add(key := replace(key, name=_free_name(key.name)))
     return key
 
 
 def merge(name: str, key: Key) -> None:
-    """Let a stored key read all that `key` reads, beside what it reads already."""
+    """Give a stored key those tokenizers and alternative settings of `key` that it lacks."""
 
-    def merged(record: Record) -> Changes:
-        entries = pinning.merged(record.entries, key.entries)
-        others = [one for one in key.alternatives if one not in record.alternatives]
+    def merged(stored: StoredKey) -> Changes:
+        all_pins = pinning.merged(stored.all_pins, key.all_pins)
+        others = [one for one in key.alternatives if one not in stored.alternatives]
         return {
-            "tokenizers": tuple(entries),
-            "pins": {model: sha256 for model, sha256 in entries.items() if sha256},
-            "alternatives": (*record.alternatives, *others),
-            "backed_up": record.backed_up and len(entries) == len(record.entries),
+            "tokenizers": tuple(all_pins),
+            "pins": {model: sha256 for model, sha256 in all_pins.items() if sha256},
+            "alternatives": (*stored.alternatives, *others),
+            "backed_up": stored.backed_up and len(all_pins) == len(stored.all_pins),
         }
 
     _amend(name, merged)
@@ -108,80 +111,88 @@ def retire(name: str, *, retired: bool = True) -> None:
 def note_backed_up(name: str, saved: Key) -> None:
     """A backup is current only if it has every tokenizer that the key has."""
 
-    def noted(record: Record) -> Changes:
-        return {"backed_up": record.backed_up or pinning.includes(saved.entries, record.entries)}
+    def noted(stored: StoredKey) -> Changes:
+        return {"backed_up": stored.backed_up or pinning.includes(saved.all_pins, stored.all_pins)}
 
     _amend(name, noted)
 
 
-def mend(record: Record, key: Key) -> str:
-    """Put `key`, a sound copy, in the place of a damaged record or secret. Returns its name."""
-    # The record may know of tokenizers that came after the copy was made.
-    known = record.entries if set(record.pins) <= set(record.tokenizers) else record.pins
-    key = key.with_tokenizers(pinning.merged(known, key.entries))
-    if not record.damage:
-        key = replace(key, added=record.added, retired=record.retired)
+def update(stored: StoredKey, key: Key) -> tuple[str, bool]:
+    """Merge in an intact copy of a key. Returns its name, and whether it had to be repaired."""
+    broken = try_unlock(stored) is None
+    name = repair(stored, key) if broken else stored.name
+    merge(name, key)
+    return name, broken
+
+
+def repair(stored: StoredKey, key: Key) -> str:
+    """Replace a damaged file or secret with `key`, an intact copy. Returns the key's name."""
+    # The stored key may name tokenizers that came after the copy was made.
+    known = stored.all_pins if set(stored.pins) <= set(stored.tokenizers) else stored.pins
+    key = key.with_tokenizers(pinning.merged(known, key.all_pins))
+    if not stored.damage:
+        key = replace(key, added=stored.added, retired=stored.retired)
     with home.lock("keys"):
-        receipt, name = vault.put(key.secret), record.name
-        if record.nameless:
+        receipt, name = vault.put(key.secret), stored.name
+        if stored.nameless:
             path_of(name).unlink()
             name = _free_name(key.name)
-        Record.of(replace(key, name=name), receipt).write()
-    if record.receipt:
+        StoredKey.of(replace(key, name=name), receipt).write()
+    if stored.receipt:
         with suppress(UnavailableError):  # the keyring that held it may be what was lost
-            vault.delete(record.receipt)
+            vault.delete(stored.receipt)
     return name
 
 
-def set_aside(record: Record) -> None:
-    """Take a damaged record out of use. Its file is kept, in case it can be repaired by hand."""
+def set_aside(stored: StoredKey) -> None:
+    """Take a damaged key out of use. Its file is kept, in case it can be repaired by hand."""
     with home.lock("keys"):
-        path = path_of(record.name)
+        path = path_of(stored.name)
         names = (path.with_suffix(f".damaged-{number}") for number in count(1))
         path.rename(next(free for free in names if not free.exists()))
 
 
 def remove(name: str) -> None:
     with home.lock("keys"):
-        record, path = record_of(name), path_of(name)
-        # The record goes first, for the reason that it is written last.
+        stored, path = stored_key(name), path_of(name)
+        # The file goes before the secret, so that a crash cannot leave a key without one.
         path.replace(removed := path.with_suffix(".removed"))
         try:
-            if record.receipt:
-                vault.delete(record.receipt)
+            if stored.receipt:
+                vault.delete(stored.receipt)
         except UnavailableError:
             removed.replace(path)
             raise
         removed.unlink()
-        if not any(other.damage for other in records()):
-            in_use = {sha256 for other in records() for sha256 in other.pins.values()}
-            for sha256 in set(record.pins.values()) - in_use:
+        if not any(other.damage for other in stored_keys()):
+            in_use = {sha256 for other in stored_keys() for sha256 in other.pins.values()}
+            for sha256 in set(stored.pins.values()) - in_use:
                 pinning.discard(sha256)
 
 
 def _named(name: str) -> list[Key]:
     """The user's key of that name, or else the well-known one."""
     published = [] if path_of(name).exists() else well_known.ready_keys(name)
-    return published or [_opened_or_unusable(record_of(name))]
+    return published or [_opened_or_unusable(stored_key(name))]
 
 
-def _add(key: Key, *, automatic: bool = False) -> Record:
+def _add(key: Key, *, automatic: bool = False) -> StoredKey:
     if path_of(key.name).exists():
         raise InputError(f"There is already a key named {key.name!r}. Choose another name.")
-    # The secret goes first: a crash between the two writes must not leave a record without one.
-    record = Record.of(key.pinned_where_at_hand(), vault.put(key.secret))
-    record = record.model_copy(update={"automatic": automatic})
-    record.write()
-    return record
+    # The secret goes first: a crash between the two writes must not leave a key without one.
+    stored = StoredKey.of(key.pinned_offline(), vault.put(key.secret))
+    stored = stored.model_copy(update={"automatic": automatic})
+    stored.write()
+    return stored
 
 
-def _amend(name: str, changes: Callable[[Record], Changes]) -> None:
-    """The record is read again under the lock, so that no other process's change is lost."""
+def _amend(name: str, changes: Callable[[StoredKey], Changes]) -> None:
+    """The file is read again under the lock, so that no other process's change is lost."""
     with home.lock("keys"):
-        record = record_of(name)
-        if record.damage:
-            unlock(record)
-        record.model_copy(update=changes(record)).write()
+        stored = stored_key(name)
+        if stored.damage:
+            unlock(stored)
+        stored.model_copy(update=changes(stored)).write()
 
 
 def _free_name(name: str) -> str:
@@ -189,45 +200,42 @@ def _free_name(name: str) -> str:
     return next(free for free in names if not path_of(free).exists())
 
 
-def _opened_or_unusable(record: Record) -> Key:
+def _opened_or_unusable(stored: StoredKey) -> Key:
     try:
-        return _opened(record)
+        return _opened(stored)
     except UnavailableError as error:
-        return UnusableKey.of(record, str(error))
+        return UnusableKey.of(stored, str(error))
 
 
-def _opened(record: Record) -> Key:
-    key = unlock(record) if record.damage else _unlocked(record.model_dump_json())
-    if record.checksum and all(map(pinning.has_copy, record.entries.values())):
+def _opened(stored: StoredKey) -> Key:
+    key = unlock(stored) if stored.damage else _unlocked(stored.model_dump_json())
+    if stored.checksum and all(map(pinning.has_copy, stored.all_pins.values())):
         return key
-    return _completed(record, key)
+    return _completed(stored, key)
 
 
-def _completed(record: Record, key: Key) -> Key:
-    """Give a record the checksum and pins that it lacks, as one of version 1 does."""
-    pinned = key.pinned_where_at_hand()
+def _completed(stored: StoredKey, key: Key) -> Key:
+    """Add the checksum and any pins that a stored key lacks. Version 1 had neither."""
+    pinned = key.pinned_offline()
     if missing := set(key.tokenizers) - set(pinned.pins):
         # Another key's file may have brought the same model's tokenizer.
-        brought = {name: sha256 for other in records() for name, sha256 in other.pins.items()}
+        brought = {name: sha256 for other in stored_keys() for name, sha256 in other.pins.items()}
         borrowed = {name: brought[name] for name in missing if pinning.has_copy(brought.get(name))}
         pinned = replace(pinned, pins={**pinned.pins, **borrowed})
 
-    def completed(now: Record) -> Changes:
-        same = now.receipt == record.receipt
-        return (
-            {"checksum": checksum_of(key.secret), "pins": {**pinned.pins, **now.pins}}
-            if same
-            else {}
-        )
+    def completed(now: StoredKey) -> Changes:
+        if now.receipt != stored.receipt:  # another process has replaced the key meanwhile
+            return {}
+        return {"checksum": checksum_of(key.secret), "pins": {**pinned.pins, **now.pins}}
 
-    if record.checksum and pinned.pins == key.pins:
+    if stored.checksum and pinned.pins == key.pins:
         return key
     with suppress(OSError, InputError):  # the key works all the same, and the next use tries again
-        _amend(record.name, completed)
+        _amend(stored.name, completed)
     return pinned
 
 
 @lru_cache(maxsize=1024)
-def _unlocked(stored: str) -> Key:
-    """Cached by the record's content, so a daemon sees changes without asking the keyring again."""
-    return unlock(Record.model_validate_json(stored))
+def _unlocked(content: str) -> Key:
+    """Cached by the file's content, so a daemon sees changes without asking the keyring again."""
+    return unlock(StoredKey.model_validate_json(content))

@@ -1,4 +1,4 @@
-"""From a record to its key, making sure that neither it nor its secret has changed."""
+"""Joining a stored key to its secret, and making sure that neither has changed."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from wiremark import schemes
 from wiremark.errors import UnavailableError
 from wiremark.keys import vault
 from wiremark.keys.key import Key
-from wiremark.keys.stored import Record, checksum_of
+from wiremark.keys.stored import StoredKey, checksum_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +19,8 @@ class UnusableKey(Key):
     stored_fingerprint: str
 
     @classmethod
-    def of(cls, record: Record, problem: str) -> "UnusableKey":
-        fields, fingerprint = record.public_fields, record.fingerprint
+    def of(cls, stored: StoredKey, problem: str) -> "UnusableKey":
+        fields, fingerprint = stored.public_fields, stored.fingerprint
         return cls(**fields, secret=b"", problem=problem, stored_fingerprint=fingerprint)
 
     @property
@@ -38,40 +38,45 @@ class UnusableKey(Key):
     public = _refuse
 
 
-def unlock(record: Record) -> Key:
+def unlock(stored: StoredKey) -> Key:
     try:
-        return _verified(record)
+        return _verified(stored)
     except UnavailableError as error:
-        raise UnavailableError(f"The key {record.name!r} cannot be opened. {error}") from error
+        raise UnavailableError(f"The key {stored.name!r} cannot be opened. {error}") from error
 
 
-def _verified(record: Record) -> Key:
-    fix = "Restore a backup" if record.origin == "own" else "Import it again, restore a backup"
-    fix += f", or remove it with `wiremark keys remove {_quoted(record.name)}`."
-    if record.damage or record.receipt is None:
-        raise UnavailableError(f"{record.damage} {fix}")
-    secret = vault.get(record.receipt)
-    if record.checksum not in (None, checksum_of(secret)):
+def try_unlock(stored: StoredKey) -> Key | None:
+    with suppress(UnavailableError):
+        return unlock(stored)
+    return None
+
+
+def _verified(stored: StoredKey) -> Key:
+    fix = "Restore a backup" if stored.origin == "own" else "Import it again, restore a backup"
+    name = f'"{stored.name}"' if " " in stored.name else stored.name
+    fix += f", or remove it with `wiremark keys remove {name}`."
+    if stored.damage or stored.receipt is None:
+        raise UnavailableError(f"{stored.damage} {fix}")
+    secret = vault.get(stored.receipt)
+    if stored.checksum not in (None, checksum_of(secret)):
         raise UnavailableError(f"Its secret has changed since it was stored. {fix}")
     with suppress(ValueError):
-        key = Key(**record.public_fields, secret=secret)
-        whole = record.checksum or _has_its_length(key)
-        readable = key.tokenizers or not key.mark.needs_tokens
-        agree = set(key.pins) <= set(key.tokenizers)
-        if whole and readable and agree and key.fingerprint == record.fingerprint:
+        key = Key(**stored.public_fields, secret=secret)
+        if (
+            (stored.checksum or _has_right_length(key))
+            and (key.tokenizers or not key.mark.needs_tokens)
+            and set(key.pins) <= set(key.tokenizers)
+            and key.fingerprint == stored.fingerprint
+        ):
             return key
-    part = "record" if record.checksum else "secret or its record"
+    part = "file" if stored.checksum else "secret or its file"
     raise UnavailableError(f"Its {part} has changed since it was stored. {fix}")
 
 
-def _has_its_length(key: Key) -> bool:
-    """All that can be known of the part held back, where a record has no checksum."""
+def _has_right_length(key: Key) -> bool:
+    """Without a checksum, the length is the only test of the part that no fingerprint covers."""
     if key.engine:
         return True
-    recipe = schemes.configure(key.scheme, key.settings)
-    fresh = recipe.new_secret()
-    return len(key.secret) == len(fresh if key.origin == "own" else recipe.public_part(fresh))
-
-
-def _quoted(name: str) -> str:
-    return f'"{name}"' if " " in name else name
+    config = schemes.configure(key.scheme, key.settings)
+    fresh = config.new_secret()
+    return len(key.secret) == len(fresh if key.origin == "own" else config.public_part(fresh))

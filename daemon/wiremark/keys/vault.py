@@ -76,7 +76,7 @@ def _file(entry: str) -> Path:
 
 
 def _put_in_keyring(entry: str, encoded: str) -> bool:
-    """False where there is no keyring. A locked one is an error: the user can unlock it."""
+    """Returns False if there is no keyring. A locked one raises, as the user can unlock it."""
     import keyring
 
     with _explaining_keyring_errors():

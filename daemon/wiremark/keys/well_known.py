@@ -26,7 +26,7 @@ FAMILIES = {
 # Only models this small are served without a graphics card.
 _SMALL = ("smollm2", "gpt2")
 
-# Reports give the date by which a key was fixed. Move it on when adding one.
+# Reports give the date by which a key was fixed. Update it when adding a key.
 _LISTED = datetime(2027, 1, 1, tzinfo=UTC)
 _FIRST_WAIT_SECONDS = 10
 _RETRY_SECONDS = 3600
@@ -39,7 +39,7 @@ def keys() -> tuple[Key, ...]:
 
     distinct: dict[tuple[str, str], Key] = {}
     for name, (engine, fields) in (OF_SERVERS | OF_RESEARCH).items():
-        # Research code serves nobody, so it is worth only one tokenizer's time and error budget.
+        # Each tokenizer tried costs time and sensitivity, so keys from papers get only GPT-2's.
         for family in FAMILIES if name in OF_SERVERS else ["gpt2"]:
             model, size = FAMILIES[family]
             for device in ("cpu", "cuda") if family in _SMALL else ("cuda",):
@@ -53,7 +53,7 @@ def keys() -> tuple[Key, ...]:
 
 
 def ready_keys(name: str | None = None) -> list[Key]:
-    """All of them, or those of one name, with the download of missing tokenizers set going.
+    """All of them, or those of one name, after starting to download any missing tokenizers.
 
     Only the very first call on a computer waits for that, and only briefly. A key whose tokenizer
     is still missing is reported as not checked.
@@ -90,7 +90,7 @@ def fetch_tokenizers(patience: float | None = None) -> None:
     began = time.monotonic()
     for download in _downloads.values():
         download.join(None if patience is None else max(began + patience - time.monotonic(), 0))
-    # Only now, so that a second first run, as in a pipe, waits too.
+    # The attempt is noted last, so that a process started meanwhile, as in a pipe, waits too.
     _stamp().touch()
 
 

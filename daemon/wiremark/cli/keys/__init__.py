@@ -1,23 +1,16 @@
-"""wiremark keys: one file a subcommand."""
+"""wiremark keys"""
 
 from wiremark.cli.common import new_app
-from wiremark.cli.keys.backup import backup, restore
-from wiremark.cli.keys.export import export
-from wiremark.cli.keys.identity import identity
-from wiremark.cli.keys.importing import import_
-from wiremark.cli.keys.listing import list_
-from wiremark.cli.keys.new import new
-from wiremark.cli.keys.remove import remove
-from wiremark.cli.keys.retire import retire
+from wiremark.cli.keys import manage, transfer
 
 app = new_app()
-app.command()(new)
-app.command("list")(list_)
+app.command()(manage.new)
+app.command("list")(manage.list_)
 # An engine's flags may be given as they are, so those that are not ours are its configuration.
-app.command("import", context_settings={"ignore_unknown_options": True})(import_)
-app.command()(export)
-app.command()(retire)
-app.command()(remove)
-app.command()(backup)
-app.command()(restore)
-app.command()(identity)
+app.command("import", context_settings={"ignore_unknown_options": True})(transfer.import_)
+app.command()(transfer.export)
+app.command()(manage.retire)
+app.command()(manage.remove)
+app.command()(transfer.backup)
+app.command()(transfer.restore)
+app.command()(manage.identity)

@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError, WiremarkError
-from wiremark.keys import mending, pinning, signer, store
+from wiremark.keys import pinning, signer, store
 from wiremark.keys.files import envelope
 from wiremark.keys.key import Key, alternatives_in_version_1
-from wiremark.keys.stored import UNKNOWN, Record, path_of
-from wiremark.keys.unlocking import unlock
+from wiremark.keys.stored import UNKNOWN, StoredKey, checksum_of, path_of
+from wiremark.keys.unlocking import try_unlock, unlock
 
 SUFFIX = ".wiremark-backup"
 MAX_BYTES = 256_000_000
@@ -27,7 +27,7 @@ class _Hexadecimal(BaseModel):
     model_config = ConfigDict(extra="forbid", ser_json_bytes="hex", val_json_bytes="hex")
 
 
-class _Locked(_Hexadecimal):
+class _Encrypted(_Hexadecimal):
     salt: bytes = Field(min_length=16, max_length=16)
     nonce: bytes = Field(min_length=12, max_length=12)
     ciphertext: bytes
@@ -70,7 +70,7 @@ def write(path: Path, passphrase: str) -> Saved:
         raise UnavailableError(f"Nothing could be saved. {left_out[0]}")
     salt, nonce = secrets.token_bytes(16), secrets.token_bytes(12)
     ciphertext = _cipher(passphrase, salt).encrypt(nonce, contents.model_dump_json().encode(), None)
-    locked = _Locked(salt=salt, nonce=nonce, ciphertext=ciphertext).model_dump(mode="json")
+    locked = _Encrypted(salt=salt, nonce=nonce, ciphertext=ciphertext).model_dump(mode="json")
     if len(content := envelope.enclosed("backup", locked)) > MAX_BYTES:
         raise InputError("These keys' tokenizers do not fit in a backup. Remove unused keys.")
     home.write_atomically(path, content)
@@ -81,9 +81,9 @@ def write(path: Path, passphrase: str) -> Saved:
 
 def _gathered() -> tuple[_Contents, list[str]]:
     contents, left_out = _Contents(keys=[], identity=None), []
-    for record in store.stored_keys():
+    for stored in store.stored_keys():
         try:
-            contents.keys.append(key := unlock(record).pinned_where_at_hand())
+            contents.keys.append(key := unlock(stored).pinned_offline())
         except UnavailableError as error:
             left_out.append(str(error))
             continue
@@ -100,66 +100,75 @@ def _gathered() -> tuple[_Contents, list[str]]:
 
 
 def restore(path: Path, passphrase: str, *, replace_identity: bool = False) -> Restored:
-    """Add what this home lacks, with its original dates, and mend what is damaged."""
-    contents = _unlocked(envelope.read_limited(path, MAX_BYTES), passphrase)
+    """Add what this home lacks, with its original dates, and repair what is damaged."""
+    contents = _decrypted(envelope.read_limited(path, MAX_BYTES), passphrase)
     names = {sha256: name for key in contents.keys for name, sha256 in key.pins.items()}
     for sha256, copy in contents.tokenizers.items():
         pinning.receive(names.get(sha256, UNKNOWN), sha256, copy)
-    fates: dict[str, str] = {}
+    outcomes: dict[str, str] = {}
     for key in contents.keys:
-        # One mark may be held twice, for two families of models. Each keeps a record of its own.
+        # One mark may be held twice, for two families of models. Each is stored on its own.
         twins = {other.name for other in contents.keys if other.fingerprint == key.fingerprint}
-        name, fate = _restore_key(key, passed_over={*fates, *(twins - {key.name})})
+        name, outcome = _restore_key(key, excluded={*outcomes, *(twins - {key.name})})
         store.note_backed_up(name, key)
-        fates[name] = fate
+        outcomes[name] = outcome
     theirs, ours = contents.identity, signer.current()
     if theirs is None:
-        return Restored(fates, identity_kept_out=False)
+        return Restored(outcomes, identity_kept_out=False)
     if ours and ours.public_key != signer.public_key_of(theirs.secret) and not replace_identity:
-        return Restored(fates, identity_kept_out=True)
+        return Restored(outcomes, identity_kept_out=True)
     signer.adopt(theirs.name, theirs.secret)
-    return Restored(fates, identity_kept_out=False)
+    return Restored(outcomes, identity_kept_out=False)
 
 
-def _restore_key(key: Key, passed_over: set[str]) -> tuple[str, str]:
+def _restore_key(key: Key, excluded: set[str]) -> tuple[str, str]:
     """The key's name in this home, and what became of it."""
-    records = [record for record in store.stored_keys() if record.name not in passed_over]
-    held = {one.name: one for one in records if mending.is_record_of(one, key)}
-    stored = {name: mending.stored_key(record) for name, record in held.items()}
-    sound = [name for name, found in stored.items() if found and found.secret == key.secret]
-    broken = [name for name, found in stored.items() if found is None]
-    if fitting := sorted(sound + broken, key=lambda name: name != key.name):
-        record = held[fitting[0]]
-        name, mended = mending.bring_up_to_date(record, key)
-        if mended:
+    candidates = [stored for stored in store.stored_keys() if stored.name not in excluded]
+    held = {stored.name: stored for stored in candidates if _is_same_key(stored, key)}
+    opened = {name: try_unlock(stored) for name, stored in held.items()}
+    intact = [name for name, found in opened.items() if found and found.secret == key.secret]
+    broken = [name for name, found in opened.items() if found is None]
+    if matches := intact + broken:
+        stored = held[key.name if key.name in matches else matches[0]]
+        name, repaired = store.update(stored, key)
+        if repaired:
             return name, "restored"
-        complete = pinning.includes(record.entries, key.entries)
+        complete = pinning.includes(stored.all_pins, key.all_pins)
         return name, "already here" if complete else "restored the tokenizers that it lacked"
-    if found := stored.get(key.name):
-        displaced = mending.replace_secret(held[key.name], found, key)
+    if found := opened.get(key.name):
+        # The two secrets differ in the part that no fingerprint covers, which was damaged before
+        # it had a checksum. Nothing shows which of the two is the damaged one, so both are kept.
+        displaced = store.add_under_free_name(replace(found, retired=True)).name
+        store.repair(held[key.name], key)
         return key.name, f"restored. Its secret here differed, and is kept as {displaced!r}"
-    return _add_key(key, records)
+    return _add_key(key, candidates)
 
 
-def _add_key(key: Key, records: list[Record]) -> tuple[str, str]:
-    for record in records:
-        # Too little of it is left to be sure that it was this key's record, so it is not deleted.
+def _is_same_key(stored: StoredKey, key: Key) -> bool:
+    """The checksum or the fingerprint is enough, since the other may be what was damaged."""
+    same_secret = stored.checksum == checksum_of(key.secret) and stored.name == key.name
+    return (same_secret or stored.fingerprint == key.fingerprint) and stored.origin == key.origin
+
+
+def _add_key(key: Key, candidates: list[StoredKey]) -> tuple[str, str]:
+    for stored in candidates:
+        # Too little is left of the file to be sure that it was this key, so it is not deleted.
         if (
-            record.damage
-            and record.fingerprint in (UNKNOWN, key.fingerprint)
-            and path_of(record.name) == path_of(key.name)
+            stored.damage
+            and stored.fingerprint in (UNKNOWN, key.fingerprint)
+            and path_of(stored.name) == path_of(key.name)
         ):
-            store.set_aside(record)
+            store.set_aside(stored)
             store.add(key)
-            return key.name, "restored in place of a record that could not be read"
+            return key.name, "restored in place of a file that could not be read"
     name = store.add_under_free_name(key).name
     return name, "restored" if name == key.name else "restored under this name, as its own is taken"
 
 
-def _unlocked(content: bytes, passphrase: str) -> _Contents:
+def _decrypted(content: bytes, passphrase: str) -> _Contents:
     try:
         version, fields = envelope.opened(content, "backup", MAX_BYTES)
-        locked = _Locked.model_validate(fields)
+        locked = _Encrypted.model_validate(fields)
         plain = _cipher(passphrase, locked.salt).decrypt(locked.nonce, locked.ciphertext, None)
         contents = _Contents.model_validate_json(plain)
     except InvalidTag:

@@ -16,7 +16,7 @@ _HEADERS = {"User-Agent": "wiremark", "Accept-Encoding": "identity"}
 
 
 def download(address: str, limit: int) -> bytes:
-    """At most one byte over `limit`. A redirection to anything but HTTPS is refused."""
+    """Reads at most one byte over `limit`. A redirection to anything but HTTPS is refused."""
     try:
         with httpx2.Client(headers=_HEADERS, timeout=_SECONDS_OF_SILENCE) as client:
             request = client.build_request("GET", address)

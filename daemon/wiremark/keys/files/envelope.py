@@ -1,4 +1,4 @@
-"""Reading the JSON files that come from outside: key files and backups."""
+"""The `format` and `version` fields that wrap the JSON of a key file or a backup."""
 
 import base64
 import json
@@ -23,7 +23,7 @@ Base64 = Annotated[
 
 
 def read_limited(path: Path, limit: int) -> bytes:
-    """At most one byte over `limit`, which `opened` then refuses."""
+    """Reads at most one byte over `limit`, so that `opened` can tell that the file is too long."""
     try:
         with path.open("rb") as file:
             return file.read(limit + 1)
@@ -35,7 +35,7 @@ _OPENED_BY = {
     "wiremark key file": "It is a key file: use `wiremark keys import`.",
     "wiremark backup": "It is a backup: use `wiremark keys restore`.",
 }
-_IF_AN_ENGINES = (
+_ENGINE_HINT = (
     "If it is an engine's configuration, use "
     "`wiremark keys import NAME --from ENGINE FILE --tokenizer MODEL`."
 )
@@ -47,13 +47,13 @@ def opened(content: bytes, kind: str, limit: int) -> tuple[int, dict[str, Any]]:
         raise InputError(f"This is over {limit:,} bytes, so it is not a wiremark {kind}.")
     try:
         fields = json.loads(content)
-        json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
+        json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()  # no NaN or surrogates
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
         raise InputError(f"This is not a wiremark {kind}, or it is damaged. Get a fresh copy.")
     if (found := str(fields.pop("format", None))) != f"wiremark {kind}":
-        raise InputError(f"This is not a wiremark {kind}. {_OPENED_BY.get(found, _IF_AN_ENGINES)}")
+        raise InputError(f"This is not a wiremark {kind}. {_OPENED_BY.get(found, _ENGINE_HINT)}")
     if (version := json.dumps(fields.pop("version", None))) not in ("1", "2"):
         raise InputError(f"This {kind} is from another version of wiremark. Upgrade wiremark.")
     return int(version), fields

@@ -39,11 +39,9 @@ _MODEL = f"^{_HUB_ID}(@[0-9a-f]{{8}})?$"
 _Word = Annotated[str, Field(pattern="^[A-Za-z0-9_.-]{1,40}$")]
 
 
-class _Strict(BaseModel, frozen=True, extra="forbid", strict=True):
-    pass
+class _Contents(BaseModel, frozen=True, extra="forbid", strict=True):
+    """The signed part of the file."""
 
-
-class _Contents(_Strict):
     name: Annotated[str, Field(max_length=80)]
     fingerprint: str
     holds: Holds
@@ -55,16 +53,13 @@ class _Contents(_Strict):
     ]
     retired: bool
     material: Annotated[str, Field(pattern="^([0-9a-f]{2})+$", max_length=1 << 16)]
+    pins: dict[str, Sha256] = {}
+    alternatives: Annotated[list[dict[_Word, JsonValue]], Field(max_length=32)] = []
+    # The digests of the vocabularies that the issuer has only as folders.
+    unpublished: Annotated[list[Sha256], Field(max_length=_MOST_TOKENIZERS)] = []
 
 
-class _Version1(_Contents):
-    # The digests of vocabularies that the issuer has only as folders.
-    unpublished: Annotated[list[Sha256], Field(max_length=_MOST_TOKENIZERS)]
-
-
-class _Version2(_Contents):
-    pins: dict[str, Sha256]
-    alternatives: Annotated[list[dict[_Word, JsonValue]], Field(max_length=32)]
+_ONLY_IN_VERSION = {1: {"unpublished"}, 2: {"pins", "alternatives"}}
 
 
 class _File(BaseModel, extra="forbid"):
@@ -76,7 +71,7 @@ class _File(BaseModel, extra="forbid"):
 
 @dataclass(frozen=True)
 class KeyFile:
-    """A file whose signature fits. That says nothing yet of who its issuer really is."""
+    """A file whose signature is valid. That says nothing yet of who its issuer really is."""
 
     key: Key
     issuer: Signer
@@ -92,8 +87,8 @@ def holds(key: Key) -> Holds:
         return "whole key"
     if mark.unforgeable:
         return "public key"
-    recipe = schemes.configure(key.scheme, key.settings)
-    if recipe.public_part(secret := recipe.new_secret()) == secret:
+    config = schemes.configure(key.scheme, key.settings)
+    if config.public_part(secret := config.new_secret()) == secret:
         return "whole key"
     return "shared part" if mark.exact else "public network"
 
@@ -104,7 +99,7 @@ def write(key: Key) -> bytes:
     pins = {_public_name(name, sha256): sha256 for name, sha256 in public.pins.items()}
     if len(pins) > _MOST_TOKENIZERS:
         raise _too_many_tokenizers(key)
-    contents = _Version2(
+    contents = _Contents(
         name=key.name,
         fingerprint=key.fingerprint,
         holds=holds(key),
@@ -116,7 +111,7 @@ def write(key: Key) -> bytes:
         pins=pins,
         retired=key.retired,
         material=public.secret.hex(),
-    ).model_dump()
+    ).model_dump(exclude_unset=True)
     file = _File(
         key=contents,
         seal=signer.seal("key file", _canonical(contents)),
@@ -135,19 +130,18 @@ def read(content: bytes) -> KeyFile:
         file = _File.model_validate(fields)
         if not file.seal.fits("key file", _canonical(file.key)):
             raise _changed()
-        contents = (_Version1 if version == 1 else _Version2).model_validate(file.key)
+        contents = _Contents.model_validate(file.key)
     except ValidationError as error:
-        raise InputError(_harmless(str(invalid_fields("This key file", error)))) from None
+        raise InputError(_printable(str(invalid_fields("This key file", error)))) from None
+    implied = alternatives_in_version_1(contents.settings)
     key = Key(
         name=contents.name,
         scheme=contents.scheme,
         settings=contents.settings,
-        alternatives=tuple(
-            file.key.get("alternatives", alternatives_in_version_1(contents.settings))
-        ),
+        alternatives=tuple(contents.alternatives if version > 1 else implied),
         secret=bytes.fromhex(contents.material),
         tokenizers=tuple(dict.fromkeys(contents.models)),
-        pins=file.key.get("pins", {}),
+        pins=contents.pins,
         engine=contents.engine,
         origin="imported",
         issuer=file.seal.signer.name,
@@ -155,7 +149,8 @@ def read(content: bytes) -> KeyFile:
         retired=contents.retired,
     )
     if (
-        not _well_formed(key)
+        file.key.keys() & set().union(*_ONLY_IN_VERSION.values()) != _ONLY_IN_VERSION[version]
+        or not _well_formed(key)
         or (key.fingerprint, holds(key)) != (contents.fingerprint, contents.holds)
         or (version > 1 and not _pins_its_tokenizers(key))
     ):
@@ -164,12 +159,11 @@ def read(content: bytes) -> KeyFile:
         pinning.decompressed(copy, sha256) is None for sha256, copy in file.tokenizers.items()
     ):
         raise _changed()
-    unpublished = file.key.get("unpublished", [])
-    return KeyFile(key, file.seal.signer, contents.holds, file.tokenizers, unpublished)
+    return KeyFile(key, file.seal.signer, contents.holds, file.tokenizers, contents.unpublished)
 
 
 def _public_name(name: str, sha256: str) -> str:
-    """A folder's path is the issuer's own business."""
+    """A hub id as it is. A folder's path may be private, so a digest replaces it."""
     return name if re.match(_MODEL, name) else pinning.revision_name("folder", sha256)
 
 
@@ -189,8 +183,8 @@ def _canonical(contents: dict[str, Any]) -> bytes:
     return json.dumps(contents, sort_keys=True, separators=(",", ":")).encode()
 
 
-def _harmless(message: str) -> str:
-    """The names of refused fields are the file's own words, which could redraw a terminal."""
+def _printable(message: str) -> str:
+    """The message quotes field names from the file, which could hold terminal escape codes."""
     return "".join(letter for letter in message[:500] if letter.isprintable())
 
 
@@ -213,5 +207,5 @@ def _well_formed(key: Key) -> bool:
         return all(_fits_its_engine(key, one) for one in (key.settings, *key.alternatives))
     if key.alternatives:
         return False
-    recipe = schemes.configure(key.scheme, key.settings)
-    return len(key.secret) == len(recipe.public_part(recipe.new_secret()))
+    config = schemes.configure(key.scheme, key.settings)
+    return len(key.secret) == len(config.public_part(config.new_secret()))

@@ -9,13 +9,13 @@ from typing import Literal
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError, WiremarkError
-from wiremark.keys import mending, pinning, signer, store
+from wiremark.keys import pinning, signer, store
 from wiremark.keys.files import key_file
 from wiremark.keys.files.envelope import read_limited
 from wiremark.keys.files.key_file import Holds, KeyFile
 from wiremark.keys.key import Key
 from wiremark.keys.signer import Signer
-from wiremark.keys.stored import Record
+from wiremark.keys.stored import StoredKey
 from wiremark.models.library import full_name
 from wiremark.models.tokenizer import load_tokenizer
 
@@ -27,11 +27,12 @@ _ABOUT_ISSUER: dict[Standing, str] = {
     "new": "Anyone can sign with any name, so compare the key's fingerprint with the one that its "
     "issuer gave you some other way.",
 }
+_NAMESAKE = "Take care: this is not the issuer of the same name whose key you already hold. "
 
 
 @dataclass(frozen=True)
 class Offer:
-    """What to weigh before trusting a key file. It holds no key material."""
+    """What the user is shown before trusting a key file. It holds no key material."""
 
     name: str
     fingerprint: str
@@ -50,7 +51,7 @@ class Offer:
 def standing(someone: Signer) -> Standing:
     if (you := signer.current()) and you.public_key == someone.public_key:
         return "you"
-    known = any(record.issuer_key == someone.public_key for record in store.stored_keys())
+    known = any(stored.issuer_key == someone.public_key for stored in store.stored_keys())
     return "known" if known else "new"
 
 
@@ -101,9 +102,8 @@ def _write(path: Path, content: bytes) -> None:
 def offer(file: KeyFile) -> Offer:
     key, issuer = file.key, file.issuer
     known = standing(issuer)
-    names = {record.issuer.casefold() for record in store.stored_keys() if record.issuer}
+    names = {stored.issuer.casefold() for stored in store.stored_keys() if stored.issuer}
     suspicious = known == "new" and issuer.name.casefold() in names
-    warning = "Take care: this is not the issuer of the same name whose key you already hold. "
     return Offer(
         name=key.name,
         fingerprint=key.fingerprint,
@@ -113,7 +113,7 @@ def offer(file: KeyFile) -> Offer:
         retired=key.retired,
         issuer=issuer.name,
         issuer_fingerprint=issuer.fingerprint,
-        about_issuer=warning * suspicious + _ABOUT_ISSUER[known],
+        about_issuer=(_NAMESAKE if suspicious else "") + _ABOUT_ISSUER[known],
         suspicious=suspicious,
         holds=file.holds,
         who_can_forge=key.makers if key.published else key_file.WHO_CAN_FORGE[file.holds],
@@ -129,18 +129,18 @@ def require_fingerprint(file: KeyFile, expected: str) -> None:
 
 
 def accept(file: KeyFile, name: str | None = None, folder: str | None = None) -> Key:
-    """Store a file's key, dated today. A key already held is brought up to date, and mended.
+    """Store a file's key, dated today. A key already held is brought up to date, and repaired.
 
     `folder` holds a tokenizer that a version 1 file knows only by its digest.
     """
-    held = [record for record in store.stored_keys() if record.fingerprint == file.key.fingerprint]
-    # Where a damaged record does not show whose key it was, it is left for a backup to mend.
+    held = [stored for stored in store.stored_keys() if stored.fingerprint == file.key.fingerprint]
+    # A damaged key whose issuer can no longer be read is left for a backup to repair.
     held = [one for one in held if not one.damage or one.issuer_key == file.key.issuer_key]
     if held:
         _require_same_issuer(held[0], file.key)
     key = _with_its_tokenizers(file, folder)
     if held:
-        kept_as, _ = mending.bring_up_to_date(held[0], key)
+        kept_as, _ = store.update(held[0], key)
         if key.retired:
             store.retire(kept_as)
         return store.load(kept_as)
@@ -150,14 +150,14 @@ def accept(file: KeyFile, name: str | None = None, folder: str | None = None) ->
     return key
 
 
-def _require_same_issuer(held: Record, key: Key) -> None:
+def _require_same_issuer(held: StoredKey, key: Key) -> None:
     if held.issuer_key != key.issuer_key:
         whose = f"from {held.issuer}, a different issuer" if held.issuer else "your own"
         raise InputError(f"You already hold this key as {held.name!r} ({whose}). Check with that.")
 
 
 def _with_its_tokenizers(file: KeyFile, folder: str | None) -> Key:
-    """A key that could not read a text is never stored."""
+    """The file's key with its tokenizers pinned. Without them it could read no text."""
     for name, sha256 in file.key.pins.items():
         pinning.receive(name, sha256, file.tokenizers[sha256])
     if file.tokenizers:

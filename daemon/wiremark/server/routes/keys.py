@@ -14,19 +14,20 @@ from wiremark.keys import signer, store
 from wiremark.keys.files import key_file, sharing
 from wiremark.keys.files.download import download
 from wiremark.keys.key import Key, Origin
-from wiremark.keys.record import Record
-from wiremark.server import work
+from wiremark.keys.stored import StoredKey
 from wiremark.server.bodies import json_reply, read_bytes, read_json
-from wiremark.server.protocol import Request
+from wiremark.server.pools import pools
+from wiremark.server.protocol import RequestBody
 
 routes = web.RouteTableDef()
 
 _MOST_OFFERS = 4
-# What is imported is the very file that the user was shown, whatever its server sends next.
-_offered: OrderedDict[str, key_file.KeyFile] = OrderedDict()
+# Key files wait here, by ticket, between being shown and being imported. So the file imported is
+# the one that the user saw, whatever its server sends next.
+_OFFERED = web.AppKey("offered", OrderedDict[str, key_file.KeyFile])
 
 
-class StoredKey(BaseModel, from_attributes=True):
+class ListedKey(BaseModel, from_attributes=True):
     name: str
     fingerprint: str
     scheme: str
@@ -40,31 +41,31 @@ class StoredKey(BaseModel, from_attributes=True):
 
 
 class KeyList(BaseModel):
-    keys: list[StoredKey]
+    keys: list[ListedKey]
     schemes: list[str]  # the default comes first
     identity: signer.Signer | None
 
 
-class NewKey(Request):
+class NewKey(RequestBody):
     name: str
     scheme: str = schemes.DEFAULT_SCHEME
 
 
-class RetireKey(Request):
+class RetireKey(RequestBody):
     name: str
     retired: bool = True
 
 
-class RemoveKey(Request):
+class RemoveKey(RequestBody):
     name: str
     even_if_only_copy: bool = False
 
 
-class SignAs(Request):
+class SignAs(RequestBody):
     name: str
 
 
-class ExportKey(Request):
+class ExportKey(RequestBody):
     name: str
 
 
@@ -73,7 +74,7 @@ class ExportedKey(BaseModel):
     offer: sharing.Offer
 
 
-class KeyAddress(Request):
+class KeyAddress(RequestBody):
     address: str
 
 
@@ -82,7 +83,7 @@ class OfferedKey(BaseModel):
     offer: sharing.Offer
 
 
-class ImportKey(Request):
+class ImportKey(RequestBody):
     ticket: str
 
 
@@ -100,86 +101,91 @@ TYPES = [
 ]
 
 
+def add_state(app: web.Application) -> None:
+    app[_OFFERED] = OrderedDict()
+
+
 @routes.get("/v1/keys")
-async def list_keys(_: web.Request) -> web.Response:
-    return await work.quick(_key_list)
+async def list_keys(request: web.Request) -> web.Response:
+    return await _key_list(request)
 
 
 @routes.post("/v1/keys/new")
 async def new(request: web.Request) -> web.Response:
     asked = await read_json(request, NewKey)
-    await work.quick(lambda: store.add(Key.new(asked.name, asked.scheme)))
-    return await work.quick(_key_list)
+    await pools(request).quick(lambda: store.add(Key.new(asked.name, asked.scheme)))
+    return await _key_list(request)
 
 
 @routes.post("/v1/keys/retire")
 async def retire(request: web.Request) -> web.Response:
     asked = await read_json(request, RetireKey)
-    await work.quick(store.retire, asked.name, retired=asked.retired)
-    return await work.quick(_key_list)
+    await pools(request).quick(store.retire, asked.name, retired=asked.retired)
+    return await _key_list(request)
 
 
 @routes.post("/v1/keys/remove")
 async def remove(request: web.Request) -> web.Response:
-    await work.quick(_remove, await read_json(request, RemoveKey))
-    return await work.quick(_key_list)
+    await pools(request).quick(_remove, await read_json(request, RemoveKey))
+    return await _key_list(request)
 
 
 @routes.post("/v1/keys/identity")
 async def sign_as(request: web.Request) -> web.Response:
-    await work.quick(signer.rename, (await read_json(request, SignAs)).name)
-    return await work.quick(_key_list)
+    await pools(request).quick(signer.rename, (await read_json(request, SignAs)).name)
+    return await _key_list(request)
 
 
 @routes.post("/v1/keys/export")
 async def export(request: web.Request) -> web.Response:
-    return json_reply(await work.lengthy(_export, await read_json(request, ExportKey)))
+    return json_reply(await pools(request).slow(_export, await read_json(request, ExportKey)))
 
 
 @routes.post("/v1/keys/offer")
 async def offer(request: web.Request) -> web.Response:
     """The body is a key file."""
-    return await _offer(await read_bytes(request, key_file.MAX_BYTES))
+    return await _offer(request, await read_bytes(request, key_file.MAX_BYTES))
 
 
 @routes.post("/v1/keys/fetch")
 async def fetch(request: web.Request) -> web.Response:
     address = (await read_json(request, KeyAddress)).address.strip()
-    return await _offer(await work.lengthy(download, address, key_file.MAX_BYTES))
+    return await _offer(request, await pools(request).slow(download, address, key_file.MAX_BYTES))
 
 
 @routes.post("/v1/keys/import")
 async def import_key(request: web.Request) -> web.Response:
-    file = _offered.pop((await read_json(request, ImportKey)).ticket, None)
+    file = request.app[_OFFERED].pop((await read_json(request, ImportKey)).ticket, None)
     if file is None:
         raise InputError("That key is no longer waiting to be imported. Open its file again.")
-    await work.lengthy(sharing.accept, file)
-    return await work.quick(_key_list)
+    await pools(request).slow(sharing.accept, file)
+    return await _key_list(request)
 
 
-async def _offer(content: bytes) -> web.Response:
-    file = await work.quick(key_file.read, content)
-    _offered[ticket := secrets.token_hex(16)] = file
-    if len(_offered) > _MOST_OFFERS:
-        _offered.popitem(last=False)
-    return json_reply(OfferedKey(ticket=ticket, offer=await work.quick(sharing.offer, file)))
+async def _offer(request: web.Request, content: bytes) -> web.Response:
+    file = await pools(request).quick(key_file.read, content)
+    offered, ticket = request.app[_OFFERED], secrets.token_hex(16)
+    offered[ticket] = file
+    if len(offered) > _MOST_OFFERS:
+        offered.popitem(last=False)
+    shown = await pools(request).quick(sharing.offer, file)
+    return json_reply(OfferedKey(ticket=ticket, offer=shown))
 
 
-def _key_list() -> web.Response:
-    held = KeyList(
-        keys=[_stored_key(record) for record in store.records()],
-        schemes=list(schemes.SCHEMES),
-        identity=signer.current(),
-    )
-    return json_reply(held)
+async def _key_list(request: web.Request) -> web.Response:
+    def read() -> KeyList:
+        keys = [_listed(stored) for stored in store.stored_keys()]
+        return KeyList(keys=keys, schemes=list(schemes.SCHEMES), identity=signer.current())
+
+    return json_reply(await pools(request).quick(read))
 
 
-def _stored_key(record: Record) -> StoredKey:
-    return StoredKey.model_validate(record).model_copy(update={"problem": store.problem_of(record)})
+def _listed(stored: StoredKey) -> ListedKey:
+    return ListedKey.model_validate(stored).model_copy(update={"problem": store.problem_of(stored)})
 
 
 def _remove(asked: RemoveKey) -> None:
-    if store.record_of(asked.name).only_copy and not asked.even_if_only_copy:
+    if store.stored_key(asked.name).only_copy and not asked.even_if_only_copy:
         raise InputError("This key is in no backup. Back it up, or set even_if_only_copy.")
     store.remove(asked.name)
 

@@ -1,7 +1,7 @@
 /** The questions that the Keys page asks before it acts. */
 
 /** @import { Child } from "/shared/dom.js" */
-/** @import { ExportedKey, Offer, StoredKey } from "/shared/protocol.js" */
+/** @import { ExportedKey, Offer, ListedKey } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
 
 /**
@@ -65,7 +65,7 @@ export function askToTrust(offer) {
   return ask("Trust this key?", action, facts(offer), el("p", { className }, offer.about_issuer));
 }
 
-/** @param {StoredKey} key */
+/** @param {ListedKey} key */
 export function askToRemove(key) {
   const cost = key.only_copy
     ? "This key is in no backup, so you could never check its marks again. To stop drafting with " +

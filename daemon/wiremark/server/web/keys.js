@@ -1,7 +1,7 @@
 /** The Keys page. It never sees a secret: even a dropped file goes to the daemon unread. */
 
 /** @import { Call } from "/shared/client.js" */
-/** @import { KeyList, OfferedKey, StoredKey } from "/shared/protocol.js" */
+/** @import { KeyList, OfferedKey, ListedKey } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
 import { renderWaiting } from "/shared/verdict.js";
 import { announce, attempt, byId, client, onFiles } from "./app.js";
@@ -84,13 +84,13 @@ function show({ keys, schemes, identity }) {
   byId("identity").textContent = `You sign key files and reports as ${issuer}.`;
 }
 
-/** @param {StoredKey} key */
+/** @param {ListedKey} key */
 function card(key) {
   const day = new Date(key.added).toLocaleDateString(undefined, { dateStyle: "medium" });
   const source = key.issuer ? `From ${key.issuer}` : key.origin === "own" ? "Yours" : "Imported";
   const standing = [key.retired && "retired", key.only_copy && "not backed up"];
   const about = [source, kindOf(key), `added ${day}`, ...standing].filter(Boolean).join(" · ");
-  // Of a damaged record, all but the name may be guesses.
+  // If a stored key is damaged, every field but its name may be a guess.
   const legible = key.scheme !== "unknown";
   /** @type {(label: string, className: string, action: typeof remove) => HTMLElement} */
   const button = (label, className, action) => {
@@ -132,19 +132,19 @@ async function chooseName(title, label) {
   return name !== null;
 }
 
-/** @param {StoredKey} key */
+/** @param {ListedKey} key */
 async function share({ name }) {
   if (!(await chooseName(`Share “${name}”`, "Save key file"))) return;
   await tellOfExport(await client.json("/v1/keys/export", { json: { name } }));
 }
 
-/** @param {StoredKey} key */
+/** @param {ListedKey} key */
 function toggleRetired({ name, retired }) {
   const done = retired ? `${name} drafts again.` : `${name} is retired, and still checks.`;
   return update("/v1/keys/retire", { name, retired: !retired }, done);
 }
 
-/** @param {StoredKey} key */
+/** @param {ListedKey} key */
 async function remove(key) {
   if (!(await askToRemove(key))) return;
   const json = { name: key.name, even_if_only_copy: key.only_copy };
