@@ -11,8 +11,8 @@ from wiremark.draft.self_check import CheckingKeys, self_check
 from wiremark.errors import InputError
 from wiremark.models.chat import Messages
 from wiremark.models.defaults import default_model
+from wiremark.models.hub import OnProgress, silently
 from wiremark.models.library import full_name
-from wiremark.models.progress import OnProgress, silently
 from wiremark.models.runtime.model import load_model
 
 __all__ = ["Draft", "Drafter", "Request", "Stream"]

@@ -11,7 +11,7 @@ from wiremark.draft.keys import drafting_key
 from wiremark.draft.request import Draft, Request, SelfCheck
 from wiremark.errors import InputError
 from wiremark.keys import store
-from wiremark.models.progress import Progress
+from wiremark.models.hub import Progress
 from wiremark.server.chat_protocol import ChatRequest, Meter, Preparation
 from wiremark.server.pools import Pool
 
