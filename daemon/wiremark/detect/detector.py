@@ -13,7 +13,7 @@ from wiremark.detect.report.fields import NotChecked, Report
 from wiremark.detect.verdict.result import Result
 from wiremark.errors import InputError
 from wiremark.keys.key import Key
-from wiremark.models.tokenizer import return_freed_memory
+from wiremark.models.process import return_freed_memory
 
 
 class Detector:
