@@ -73,7 +73,7 @@ async def completions(request: web.Request) -> web.StreamResponse:
 def _cards() -> list[ModelCard]:
     """The default, then what is installed from large to small, then a light one to download."""
     ready = sorted((found.model for found in library.installed()), key=library.size, reverse=True)
-    names = dict.fromkeys([defaults.default_model(), *ready, defaults.LIGHT])
+    names = dict.fromkeys([defaults.default_model(), *ready, MEDIUM_MODEL])
     return [ModelCard(id=name, ready=name in ready) for name in names]
 
 
