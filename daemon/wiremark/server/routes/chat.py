@@ -10,7 +10,7 @@ from aiohttp import web
 from pydantic import BaseModel
 
 from wiremark.draft.request import Draft
-from wiremark.models import defaults, library
+from wiremark.models import MEDIUM_MODEL, defaults, library
 from wiremark.server import drafting, guards
 from wiremark.server.bodies import json_reply, read_json
 from wiremark.server.chat_protocol import (
