@@ -11,11 +11,11 @@ import typer
 from wiremark.cli.common import AsJson, new_app, print_json
 
 if TYPE_CHECKING:
-    from wiremark.models.progress import OnProgress, Progress
+    from wiremark.models.hub import OnProgress, Progress
 
 app = new_app()
 
-_WORTH_TELLING = 1e6  # bytes
+_SMALLEST_SHOWN = 1e6  # downloads of fewer bytes are not announced
 
 ModelName = Annotated[str, typer.Argument(help="A Hugging Face id, or a model's folder.")]
 
@@ -77,7 +77,7 @@ def remove(model: ModelName) -> None:
 
 @contextmanager
 def showing_progress(model: str) -> Iterator["OnProgress"]:
-    """Tells of each slow stage on standard error: in a line and, at a terminal, with a bar."""
+    """Announces each slow stage on standard error, and shows a progress bar at a terminal."""
     from rich.console import Console
     from rich.progress import Progress as Bars
 
@@ -86,7 +86,7 @@ def showing_progress(model: str) -> Iterator["OnProgress"]:
 
     def show(progress: "Progress") -> None:
         nonlocal current
-        if progress.stage == "download" and progress.total < _WORTH_TELLING:
+        if progress.stage == "download" and progress.total < _SMALLEST_SHOWN:
             return
         if current != (progress.stage, progress.total):
             current = progress.stage, progress.total

@@ -55,9 +55,8 @@ def problem_of(stored: StoredKey) -> str | None:
 def own_key() -> Key:
     """The key that drafts by default: the user's oldest, made now if there is none."""
     with home.lock("keys"):
-        own = (
-            one for one in stored_keys() if one.origin == "own" and not (one.retired or one.engine)
-        )
+        own = (one for one in stored_keys() if one.origin == "own")
+        usable = (one for one in own if not one.retired and not one.engine)
         stored = next(usable, None) or _add(Key.new(_free_name(OWN_KEY_NAME)), automatic=True)
     return _opened_or_unusable(stored)
 

@@ -15,7 +15,7 @@ LONGEST_CONTEXT = 32_768
 
 
 class Rope(BaseModel, frozen=True):
-    """Rotary positions, under the names that configs use."""
+    """Rotary position embeddings, under the field names that config.json uses."""
 
     rope_type: Literal["default", "linear", "llama3"] = "default"
     rope_theta: PositiveFloat
@@ -28,7 +28,7 @@ class Rope(BaseModel, frozen=True):
         plain = self.rope_theta ** -(np.arange(0, head_size, 2) / head_size)
         if self.rope_type != "llama3":
             return plain / self.factor
-        # Slow turns are stretched, fast ones kept, and those between are blended.
+        # Llama 3 scales low frequencies down, keeps high ones, and interpolates between the two.
         turns = self.original_max_position_embeddings * plain / (2 * np.pi)
         kept = np.interp(turns, [self.low_freq_factor, self.high_freq_factor], [0, 1])
         return plain * (kept + (1 - kept) / self.factor)

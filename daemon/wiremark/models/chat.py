@@ -10,8 +10,8 @@ import numpy as np
 from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from wiremark.errors import InputError
-from wiremark.models.library import Manifest
+from wiremark.errors import InputError, require_whole_characters
+from wiremark.models.manifest import Manifest
 from wiremark.models.tokenizer import Tokenizer
 from wiremark.stats.arrays import Ints
 
@@ -24,16 +24,15 @@ _PLAIN = "{{ bos_token }}{{ messages | map(attribute='content') | join('\n\n') }
 
 def chat_ids(manifest: Manifest, tokenizer: Tokenizer, messages: Messages) -> Ints:
     """The ids up to the start of the reply. Only the template can write control tokens."""
+    # Content that spells a control token is put between two random markers, so that it can be
+    # found in the template's output and encoded as ordinary text.
     fence = secrets.token_hex(16)
 
     def fenced(message: Mapping[str, str]) -> dict[str, str]:
         role, content = message.get("role"), message.get("content")
         if role not in ROLES or not isinstance(content, str):
             raise InputError(f"Each message needs text content and a role: {', '.join(ROLES)}.")
-        try:
-            content.encode()
-        except UnicodeEncodeError:
-            raise InputError("The prompt holds half of a surrogate pair. Copy it again.") from None
+        require_whole_characters(content, "prompt")
         harmless = np.array_equal(tokenizer.encode(content), tokenizer.encode_template(content))
         return {"role": role, "content": content if harmless else fence + content + fence}
 
@@ -46,6 +45,7 @@ def chat_ids(manifest: Manifest, tokenizer: Tokenizer, messages: Messages) -> In
         )
     except (TemplateError, TypeError) as error:
         raise InputError(f"The chat template of {manifest.model} objects: {error}") from None
+    # The parts alternate between the template's own text and fenced content.
     encoders = tokenizer.encode_template, tokenizer.encode
     return np.concatenate([encoders[i % 2](part) for i, part in enumerate(text.split(fence))])
 

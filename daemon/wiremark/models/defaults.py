@@ -6,19 +6,17 @@ from pathlib import Path
 import psutil
 
 from wiremark import home
-from wiremark.models import library
+from wiremark.models import LARGE_MODEL, MEDIUM_MODEL, library
 from wiremark.models.architecture import read_json
 
-STANDARD = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-LIGHT = "HuggingFaceTB/SmolLM2-360M-Instruct"
-_MEMORY_FOR_STANDARD = 7 * 2**30
+_MEMORY_FOR_LARGE = 7 * 2**30
 
 
 def default_model() -> str:
     """The user's choice while it is installed, or else the better model that fits in memory."""
     if _choice().exists() and library.folder(chosen := read_json(_choice())["model"]).exists():
         return str(chosen)
-    return STANDARD if psutil.virtual_memory().total >= _MEMORY_FOR_STANDARD else LIGHT
+    return LARGE_MODEL if psutil.virtual_memory().total >= _MEMORY_FOR_LARGE else MEDIUM_MODEL
 
 
 def choose_default(model: str) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from wiremark.errors import UnavailableError
 from wiremark.models import hub
-from wiremark.models.progress import OnProgress, silently
-from wiremark.models.runtime.providers import runtime
+from wiremark.models.hub import OnProgress, silently
+from wiremark.models.runtime.providers import runtime, session_options
 from wiremark.models.tokenizer import Tokenizer, load_tokenizer
 from wiremark.stats.arrays import Floats
 
@@ -19,8 +19,8 @@ EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 _GRAPH = "onnx/model_quantized.onnx"
 _FILES = ("tokenizer.json", _GRAPH)
-_FIRST, _LAST = 101, 102
-_LONGEST = 254
+_CLS, _SEP = 101, 102  # the token ids that open and close BERT's input
+_MAX_TOKENS = 254  # the model is meant for 256, with those two
 
 
 def install_embedder(on_progress: OnProgress = silently) -> None:
@@ -40,14 +40,14 @@ def embed(texts: Sequence[str], checkpoint: Callable[[], None] = lambda: None) -
         checkpoint()
         return _embed_one(session, tokenizer, text)
 
-    # Activations are rounded to one scale a run, so in a batch each text would sway the others.
+    # Each text runs alone: a batch shares one quantisation scale, so its texts affect each other.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = list(pool.map(row, texts))
     return np.array(rows, np.float64).reshape(-1, DIMENSIONS)
 
 
 def embed_if_ready(texts: Sequence[str], checkpoint: Callable[[], None] = lambda: None) -> Floats:
-    """The same for a check, which must not wait for a download."""
+    """Like `embed`, but it never downloads, since a check must not wait for that."""
     if not all(hub.local_file(EMBEDDER, name) for name in _FILES):
         raise UnavailableError(
             "This needs the sentence embedder (23 MB), which is not on this computer yet. "
@@ -57,7 +57,7 @@ def embed_if_ready(texts: Sequence[str], checkpoint: Callable[[], None] = lambda
 
 
 def _embed_one(session: Any, tokenizer: Tokenizer, text: str) -> Floats:
-    ids = np.array([[_FIRST, *tokenizer.encode(text)[:_LONGEST], _LAST]], np.int64)
+    ids = np.array([[_CLS, *tokenizer.encode(text)[:_MAX_TOKENS], _SEP]], np.int64)
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
     total: Floats = session.run(None, inputs)[0][0].sum(axis=0)
     return total / np.linalg.norm(total)
@@ -65,8 +65,8 @@ def _embed_one(session: Any, tokenizer: Tokenizer, text: str) -> Floats:
 
 @cache
 def _loaded() -> tuple[Any, Tokenizer]:
-    options = runtime().SessionOptions()
-    # A run is too small to share out, so each core takes whole texts.
+    options = session_options()
+    # One text is too little work to split between cores, so each core takes whole texts.
     options.intra_op_num_threads = 1
     graph = hub.fetch(EMBEDDER, _GRAPH)
     try:

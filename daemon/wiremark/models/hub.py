@@ -1,13 +1,29 @@
 """Files of a model, from a folder or the Hugging Face hub."""
 
-import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from wiremark.errors import InputError, UnavailableError
-from wiremark.models.progress import OnProgress, Progress, silently
+from wiremark.models import MEDIUM_MODEL
+from wiremark.models.process import overridden
 
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one of the slow steps before a model's first use has come."""
+
+    stage: Literal["download", "export"]
+    done: int  # bytes of a download, or layers of an export
+    total: int
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def silently(progress: Progress) -> None:
+    """The default OnProgress, which reports nothing."""
 
 
 def local_file(model: str, name: str) -> Path | None:
@@ -22,7 +38,7 @@ def local_file(model: str, name: str) -> Path | None:
     except ValueError:
         raise InputError(
             f"{model!r} is neither a folder nor a model id. Give a model's folder, or an id such "
-            "as HuggingFaceTB/SmolLM2-360M-Instruct."
+            f"as {MEDIUM_MODEL}."
         ) from None
     return Path(cached) if isinstance(cached, str) else None
 
@@ -41,9 +57,12 @@ def fetch_optional(model: str, name: str, on_progress: OnProgress = silently) ->
     from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
-        # With no network this fails at once, where the download would retry for half a minute.
-        known = get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        path = Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
+        # The hub reads this setting at each request, and when it first starts a Xet transfer.
+        with overridden(vars(constants), "HF_HUB_DISABLE_TELEMETRY", True):
+            # Offline, this fails at once, whereas the download would retry for half a minute.
+            url, timeout = hf_hub_url(model, name), constants.HF_HUB_ETAG_TIMEOUT
+            known = get_hf_file_metadata(url, timeout=timeout)
+            path = Path(hf_hub_download(model, name, tqdm_class=_reporter(on_progress)))
     except Exception as error:  # the hub passes on the errors of whichever HTTP library it uses
         # A mirror answers a plain 404, without the header that names what is missing.
         missing = isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404
@@ -82,7 +101,7 @@ def _why(error: Exception) -> str:
 
 
 def _reporter(on_progress: OnProgress) -> Any:
-    """The hub tells of its progress only to a progress bar, so this is one that draws nothing."""
+    """The hub reports only to a progress bar, so this is one that calls `on_progress`."""
     from tqdm import tqdm
 
     class Reporter(tqdm):  # type: ignore[type-arg]

@@ -4,33 +4,15 @@ import hashlib
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from wiremark import home
 from wiremark.errors import InputError
 from wiremark.models import hub
-from wiremark.models.architecture import Architecture
-from wiremark.models.progress import OnProgress, silently
-
-MANIFEST = "model.json"
-WEIGHTS = "weights.bin"
-TOKENIZER = "tokenizer.json"
-
-
-class Manifest(BaseModel, frozen=True):
-    """All that running a model takes, beside its graphs and its tokenizer."""
-
-    version: Literal[2] = 2
-    model: str
-    stamp: str
-    weights_bytes: int = 0
-    architecture: Architecture
-    chat_template: str | None
-    template_tokens: dict[str, str]  # such as bos_token, which templates mention by name
-    end_ids: frozenset[int]  # any of these ends a reply
+from wiremark.models.hub import OnProgress, silently
+from wiremark.models.manifest import MANIFEST, TOKENIZER, WEIGHTS, Manifest
 
 
 def full_name(model: str | Path) -> str:
@@ -44,7 +26,7 @@ def folder(model: str) -> Path:
     return home.cache_folder("models") / digest[:16]
 
 
-def lock(model: str) -> FileLock:
+def _lock(model: str) -> FileLock:
     return FileLock(folder(model).with_suffix(".lock"))
 
 
@@ -62,12 +44,28 @@ def manifest(model: str) -> Manifest | None:
 
 def install(model: str, on_progress: OnProgress = silently) -> Manifest:
     """Download and export the model, if that is still to be done."""
-    if not (found := manifest(model)):
-        from wiremark.models.export.convert import export
-
-        found = export(full_name(model), on_progress)
+    found = manifest(model) or _export(full_name(model), on_progress)
     _copy_tokenizer(found.model)
     return found
+
+
+def _export(model: str, on_progress: OnProgress) -> Manifest:
+    """The model's folder appears whole or not at all."""
+    from wiremark.models.export.convert import convert
+
+    with _lock(model):
+        if finished := manifest(model):  # by another process, while this one waited
+            return finished
+        unfinished = folder(model).with_suffix(".part")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir()
+        try:
+            written = convert(model, stamp(model), unfinished, on_progress)
+            shutil.rmtree(folder(model), ignore_errors=True)
+            unfinished.rename(folder(model))
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
+        return written
 
 
 def local_tokenizer(model: str) -> Path | None:
@@ -80,7 +78,7 @@ def _copy_tokenizer(model: str) -> None:
     """Other programs clear and update the hub's cache, which an installed model must outlive."""
     copy = folder(model) / TOKENIZER
     if not Path(model).is_dir() and (source := local_tokenizer(model)) and source != copy:
-        with suppress(OSError):  # a cache that cannot be written to still serves
+        with suppress(OSError):  # a model in a read-only cache still runs
             home.write_atomically(copy, source.read_bytes())
 
 
@@ -95,7 +93,7 @@ def size(model: str) -> int:
 
 
 def remove(model: str) -> None:
-    with lock(model):
+    with _lock(model):
         if not folder(model).exists():
             raise InputError(f"{model} is not installed. `wiremark models list` shows what is.")
         (folder(model) / MANIFEST).unlink(missing_ok=True)

@@ -1,8 +1,8 @@
 """Byte-level BPE from a few arrays, for the tokenizers that only well-known keys use.
 
 The tokenizers library takes 70 MB and half a second for one large vocabulary, which every check
-would pay for each popular model. This takes 6 MB and 3 ms. It knows no added tokens, and reaches a
-word only through merges, so an odd word may get other ids. That can only weaken a mark.
+would pay for each popular model. This takes 6 MB and 3 ms. It ignores added tokens and builds
+every word from merges, so a rare word may get other ids. That can only weaken a mark.
 """
 
 import hashlib
@@ -77,7 +77,7 @@ def load_packed(model: str) -> PackedTokenizer:
     source = hub.local_file(model, "tokenizer.json")
     if source is None:
         raise hub.not_downloaded(model)
-    # In the hub's cache the real path names the content. The time stamp covers a folder's changes.
+    # The hub's cache names files by their content. For a folder, the time stamp shows a change.
     version = f"{source.resolve()} {source.stat().st_mtime_ns}"
     name = hashlib.sha256(version.encode()).hexdigest()[:24]
     path = home.cache_folder("tokenizers") / f"{name}.v{_VERSION}.npz"

@@ -1,8 +1,6 @@
 """Tokenizers, loaded once for the whole process."""
 
-import ctypes
 import hashlib
-import platform
 import re
 import threading
 from collections.abc import Sequence
@@ -14,10 +12,12 @@ import numpy as np
 import tokenizers
 
 from wiremark.errors import InputError
-from wiremark.models import hub, library
+from wiremark.models import SMALL_MODEL, hub, library
+from wiremark.models.manifest import TOKENIZER
+from wiremark.models.process import return_freed_memory
 from wiremark.stats.arrays import Ints
 
-DEFAULT_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT_TOKENIZER = SMALL_MODEL
 
 # Byte-level vocabularies write each unprintable byte as a letter from U+0100 up.
 _PRINTABLE = {*range(33, 127), *range(161, 173), *range(174, 256)}
@@ -30,7 +30,7 @@ class Tokenizer:
     """Encodes without adding special tokens, padding or truncation."""
 
     def __init__(self, content: bytes, sha256: str) -> None:
-        self.sha256 = sha256  # of the whole file, where `digest` covers only the vocabulary
+        self.sha256 = sha256  # of the whole file, whereas `digest` covers only the vocabulary
         self._byte_level = b'"ByteLevel"' in content
         parsed: Any = tokenizers.Tokenizer.from_str(content.decode())
         self._compiled = hasattr(parsed, "compile")  # from tokenizers 1.0
@@ -103,6 +103,7 @@ class Tokenizer:
         data, ends, missed = text.encode(), [0], 0
         for token_id in ids.tolist():
             piece = self.pieces[token_id]
+            # The piece may start a character late, or as much later as recent pieces went unfound.
             slack = 0 if len(ends) == 1 else 4 + min(missed, 256)
             start = data.find(piece, ends[-1], ends[-1] + slack + len(piece))
             ends.append(ends[-1] if start < 0 else start + len(piece))
@@ -111,6 +112,7 @@ class Tokenizer:
 
 
 def code_points_before(data: bytes) -> Ints:
+    """For each offset into UTF-8, the code points before it. A byte 10xxxxxx starts none."""
     return np.append(0, np.cumsum(np.frombuffer(data, np.uint8) & 0xC0 != 0x80))
 
 
@@ -129,7 +131,7 @@ def tokenizer_file(model: str, *, download: bool = True) -> Path:
         raise InputError(f"The folder {model} is missing. Put it back, with its tokenizer.json.")
     if not download:
         raise hub.not_downloaded(model)
-    return hub.fetch(model, library.TOKENIZER)
+    return hub.fetch(model, TOKENIZER)
 
 
 _by_model: dict[str, Tokenizer] = {}
@@ -147,15 +149,9 @@ def parse_tokenizer(content: bytes, source: str) -> Tokenizer:
                 raise InputError(
                     f"{source} is not a usable tokenizer ({error!r:.200}). Fetch it again."
                 ) from error
-            return_freed_memory()
+            return_freed_memory()  # parsing takes several times the memory that is kept
     return _by_content[sha256]
 
 
 def already_parsed(sha256: str) -> Tokenizer | None:
     return _by_content.get(sha256)
-
-
-def return_freed_memory() -> None:
-    """Parsing takes several times what a tokenizer keeps, and glibc would hold on to it."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)

@@ -1,7 +1,6 @@
 """From a model's published files to its folder in the library."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -9,39 +8,20 @@ import numpy as np
 
 from wiremark import home
 from wiremark.errors import InputError
-from wiremark.models import hub, library
+from wiremark.models import hub
 from wiremark.models.architecture import read_architecture, read_json
 from wiremark.models.export.graph import Graph
 from wiremark.models.export.weights import Checkpoint, appender
-from wiremark.models.library import Manifest
-from wiremark.models.progress import OnProgress, Progress
+from wiremark.models.hub import OnProgress, Progress
+from wiremark.models.manifest import MANIFEST, WEIGHTS, Manifest
 
 
-def export(model: str, on_progress: OnProgress) -> Manifest:
-    """Download and convert a model, unless another process just has. It appears whole or not."""
-    with library.lock(model):
-        if finished := library.manifest(model):
-            return finished
-        manifest = _describe(model)
-        checkpoint = Checkpoint([hub.fetch(model, name, on_progress) for name in _shards(model)])
-        folder = library.folder(model)
-        unfinished = folder.with_suffix(".part")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        unfinished.mkdir()
-        try:
-            manifest = _write(unfinished, manifest, checkpoint, on_progress)
-            shutil.rmtree(folder, ignore_errors=True)
-            unfinished.rename(folder)
-        finally:
-            shutil.rmtree(unfinished, ignore_errors=True)
-        return manifest
-
-
-def _write(
-    folder: Path, manifest: Manifest, checkpoint: Checkpoint, on_progress: OnProgress
-) -> Manifest:
+def convert(model: str, stamp: str, folder: Path, on_progress: OnProgress) -> Manifest:
+    """Download a model, and write its graphs, weights and manifest into `folder`."""
+    manifest = _describe(model, stamp)
+    checkpoint = Checkpoint([hub.fetch(model, name, on_progress) for name in _shards(model)])
     layers = manifest.architecture.num_hidden_layers
-    with (folder / library.WEIGHTS).open("wb") as file:
+    with (folder / WEIGHTS).open("wb") as file:
         graph = Graph(manifest.architecture, checkpoint, appender(file))
         for layer in range(layers):
             graph.add_layer(layer)
@@ -52,11 +32,11 @@ def _write(
         manifest = manifest.model_copy(update={"weights_bytes": file.tell()})
     for precision, proto in graphs.items():
         home.write_atomically(folder / f"{precision}.onnx", proto.SerializeToString())
-    home.write_atomically(folder / library.MANIFEST, manifest.model_dump_json().encode())
+    home.write_atomically(folder / MANIFEST, manifest.model_dump_json().encode())
     return manifest
 
 
-def _describe(model: str) -> Manifest:
+def _describe(model: str, stamp: str) -> Manifest:
     """Reads only the small files, so that a model is refused before its weights are fetched."""
     path = hub.fetch(model, "config.json")
     architecture = read_architecture(model, path)
@@ -69,7 +49,7 @@ def _describe(model: str) -> Manifest:
     named = {name: settings.get(name) or "" for name in ("bos_token", "eos_token")}
     return Manifest(
         model=model,
-        stamp=library.stamp(model),
+        stamp=stamp,
         architecture=architecture,
         chat_template=_chat_template(model, settings.get("chat_template")),
         template_tokens={

@@ -14,7 +14,7 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from wiremark.errors import InputError
 from wiremark.models.architecture import Architecture
-from wiremark.models.export.quantise import Matrix, quantise, turn, turned_width
+from wiremark.models.export.quantise import Matrix, quantise, rotate, rotated_width
 from wiremark.models.export.weights import Checkpoint, Stored
 
 PRECISIONS = ("float32", "float16")
@@ -33,8 +33,9 @@ class Graph:
         self._tensors: dict[str, list[TensorProto]] = {name: [] for name in PRECISIONS}
         angles = np.outer(np.arange(shape.context), shape.rope.frequencies(shape.head_dim))
         self._rotary = self._floats(np.cos(angles)), self._floats(np.sin(angles))
-        # Each norm's own weights are folded into its readers. This only undoes the padding.
-        width = turned_width(shape.hidden_size)
+        # Each norm's weights are folded into the matrices that follow it. The gain and epsilon
+        # here only correct the root mean square for the zeros that pad the stream.
+        width = rotated_width(shape.hidden_size)
         self._epsilon = shape.rms_norm_eps * shape.hidden_size / width
         self._gain = self._floats(np.full(width, (shape.hidden_size / width) ** 0.5))
         self._stream = self._embed()
@@ -45,6 +46,7 @@ class Graph:
         self._write(self._attend(layer, 2 * number), f"{layer}.self_attn.o_proj")
         norm = f"{layer}.post_attention_layernorm"
         gate, up = (self._read(norm, f"{layer}.mlp.{part}_proj") for part in ("gate", "up"))
+        # QuickGelu with alpha 1 is SiLU.
         gated = self._standard("Mul", self._node("QuickGelu", gate, alpha=1.0), up)
         self._write(gated, f"{layer}.mlp.down_proj")
 
@@ -79,7 +81,7 @@ class Graph:
         table = self._weight(_EMBEDDING)
         if table.shape != (self._shape.vocab_size, self._shape.hidden_size):
             raise InputError("The model's weights do not fit its config.json. Fetch it again.")
-        codes, scales = quantise(table, turn)
+        codes, scales = quantise(table, rotate)
         inputs = self._bytes(codes.reshape(len(codes), -1)), "ids", self._floats(scales)
         layout = {"bits": 8, "block_size": codes.shape[2], "gather_axis": 0, "quantize_axis": 1}
         return self._node("GatherBlockQuantized", *inputs, **layout)
@@ -116,17 +118,17 @@ class Graph:
         """The normalised stream times the named matrices, stacked."""
         gain = self._weight(norm).astype(np.float32)
         matrix = np.concatenate([self._weight(name) for name in names])
-        product = self._multiply(self._normed, matrix, lambda rows: turn(rows * gain))
+        product = self._multiply(self._normed, matrix, lambda rows: rotate(rows * gain))
         if f"{names[0]}.bias" not in self._checkpoint:
             return product
         bias = np.concatenate([self._checkpoint[f"{name}.bias"] for name in names])
         return self._standard("Add", product, self._floats(bias))
 
     def _write(self, source: str, name: str) -> None:
-        """Adds `source` times the named matrix to the stream, and normalises that afresh."""
-        update = self._multiply(source, self._weight(name), lambda rows: turn(rows.T).T.copy())
+        """Adds `source` times the named matrix to the stream, and normalises the sum."""
+        update = self._multiply(source, self._weight(name), lambda rows: rotate(rows.T).T.copy())
         if f"{name}.bias" in self._checkpoint:
-            bias = self._floats(turn(self._checkpoint[f"{name}.bias"]))
+            bias = self._floats(rotate(self._checkpoint[f"{name}.bias"]))
             update = self._standard("Add", update, bias)
         self._normed = self._node(
             "SkipSimplifiedLayerNormalization",

@@ -1,9 +1,9 @@
-"""Weights in 8 bits, for a model whose residual stream is turned to suit them.
+"""Weights in 8 bits, for a model whose residual stream is rotated to reduce the error.
 
 The runtime rounds each block of activations to 8 bits of its largest value, so a few huge channels
-would drown their neighbours. A Hadamard rotation of the stream spreads them out. It is folded into
-the matrices that read and write the stream, and so costs nothing at run time. That allows blocks of
-128, which are the fastest, with less error than blocks of 32 have unturned.
+would round their neighbours to zero. A Hadamard rotation of the stream spreads them out. It is
+folded into the matrices that read and write the stream, and so costs nothing at run time. That
+allows blocks of 128, which are the fastest, with less error than blocks of 32 have without it.
 """
 
 from collections.abc import Callable
@@ -19,18 +19,19 @@ Matrix = NDArray[np.float32]
 
 _BLOCKS = (128, 64, 32, 16)
 _ROWS_AT_ONCE = 4 * _BLOCKS[0]
+# The orthonormal Hadamard matrix of order 2**7, the largest block size.
 _ROTATION: Matrix = reduce(np.kron, [np.array([[1, 1], [1, -1]]) / 2**0.5] * 7).astype(np.float32)
 
 
-def turned_width(width: int) -> int:
+def rotated_width(width: int) -> int:
     """The stream is padded with zeros to a whole number of blocks."""
     return width + -width % len(_ROTATION)
 
 
-def turn(vectors: NDArray[Any]) -> Matrix:
-    """Vectors [..., width] of the residual stream, in the turned basis."""
+def rotate(vectors: NDArray[Any]) -> Matrix:
+    """Vectors [..., width] of the residual stream, in the rotated basis."""
     *leading, width = vectors.shape
-    padded = np.zeros((*leading, turned_width(width)), np.float32)
+    padded = np.zeros((*leading, rotated_width(width)), np.float32)
     padded[..., :width] = vectors
     return (padded.reshape(-1, len(_ROTATION)) @ _ROTATION).reshape(padded.shape)
 
@@ -38,7 +39,7 @@ def turn(vectors: NDArray[Any]) -> Matrix:
 def quantise(
     matrix: NDArray[Any], prepare: Callable[[Matrix], Matrix]
 ) -> tuple[NDArray[np.uint8], Matrix]:
-    """Bytes [rows, blocks, block] around 128, and a scale [rows, blocks] for each block.
+    """Bytes [rows, blocks, block] with zero point 128, and each block's scale [rows, blocks].
 
     Only a few rows at a time are widened to floats and passed through `prepare`.
     """

@@ -12,14 +12,14 @@ from wiremark.errors import UnavailableError
 from wiremark.models.runtime.network import CHUNK, Cache, Logits, Network
 
 MOST_ROWS = 16
-_SHARE_OF_MEMORY = 0.25
-_USUAL_REPLY = 512
+_SHARE_OF_MEMORY = 0.25  # of this computer's, for the cache
+_USUAL_REPLY = 512  # tokens
 _THREAD = "wiremark-decode"
 _exiting = threading.Event()
 
 
-class Job(Protocol):
-    """One reply, which may try several branches side by side. The batcher's thread calls it."""
+class Reply(Protocol):
+    """A reply being written. It may try several branches at once. Only the batcher calls it."""
 
     @property
     def prompt_ids(self) -> Sequence[int]: ...
@@ -33,7 +33,7 @@ class Job(Protocol):
 
     @property
     def repeatable(self) -> bool:
-        """Whether to read the whole prompt afresh, as rounding differs after a reused start."""
+        """Whether to skip prefix reuse, which rounds differently and so can change the reply."""
 
     def advance(self, logits: Sequence[Logits]) -> list[tuple[int, int]]:
         """From each branch's logits, the next branches as (parent, token); none at the end."""
@@ -48,19 +48,19 @@ class Batcher:
     def __init__(self, network: Network) -> None:
         self.network = network
         self._budget = _SHARE_OF_MEMORY * psutil.virtual_memory().total
-        self._waiting: deque[Job] = deque()
+        self._waiting: deque[Reply] = deque()
         self._lock = threading.Lock()
         self._working = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._cache = Cache(self.network)
-        self._rows: dict[Job, list[int]] = {}
+        self._rows: dict[Reply, list[int]] = {}
         self._next_ids: list[int] = []
 
-    def submit(self, *jobs: Job) -> None:
+    def submit(self, *replies: Reply) -> None:
         with self._lock:
-            self._waiting += jobs
+            self._waiting += replies
             if not self._working:
                 self._working = True
                 threading.Thread(target=self._work, name=_THREAD, daemon=True).start()
@@ -73,10 +73,10 @@ class Batcher:
                 if self._rows:
                     logits = self._cache.run([[token] for token in self._next_ids])
                     self._advance(dict(enumerate(logits[:, 0])))
-            except Exception as error:  # the runtime's own, which leaves the cache in doubt
+            except Exception as error:  # after a runtime error, the cache cannot be trusted
                 advice = "If memory is short, try a smaller model or a shorter prompt."
-                for job in self._rows:
-                    job.finish(UnavailableError(f"The model failed: {error!r}. {advice}"))
+                for reply in self._rows:
+                    reply.finish(UnavailableError(f"The model failed: {error!r}. {advice}"))
                 self._start_afresh()
 
     def _has_work(self) -> bool:
@@ -86,68 +86,68 @@ class Batcher:
             self._working = bool(self._waiting or self._rows)
             return self._working
 
-    def _fits(self, newcomer: Job) -> bool:
-        jobs = newcomer, *self._rows
-        rows = sum(job.width for job in jobs)
-        longest = max(len(job.prompt_ids) for job in jobs) + _USUAL_REPLY
+    def _fits(self, newcomer: Reply) -> bool:
+        replies = newcomer, *self._rows
+        rows = sum(reply.width for reply in replies)
+        longest = max(len(reply.prompt_ids) for reply in replies) + _USUAL_REPLY
         needed = rows * longest * self.network.token_bytes
         return not self._rows or (rows <= MOST_ROWS and needed <= self._budget)
 
-    def _admit(self, job: Job) -> None:
-        if job.cancelled:
-            job.finish()
+    def _admit(self, reply: Reply) -> None:
+        if reply.cancelled:
+            reply.finish()
             return
-        row, ids = len(self._next_ids), job.prompt_ids
-        self._rows[job] = [row]
+        row, ids = len(self._next_ids), reply.prompt_ids
+        self._rows[reply] = [row]
         self._next_ids.append(0)
-        self._cache.reserve(row + job.width, len(ids))
-        known = self._cache.recall([] if job.repeatable else ids[:-1], row)
+        self._cache.reserve(row + reply.width, len(ids))
+        known = self._cache.reuse_prefix([] if reply.repeatable else ids[:-1], row)
         for first in range(known, len(ids), CHUNK):
             logits = self._cache.run([ids[first : first + CHUNK]], row)
-            if job.cancelled:
+            if reply.cancelled:
                 break
         self._advance({row: logits[0, 0]})
 
     def _advance(self, logits: dict[int, Logits]) -> None:
-        """Let each job whose rows have just been run choose its next branches."""
-        branches: list[tuple[Job, int, int]] = []
-        for job, rows in list(self._rows.items()):
+        """Let each reply whose rows have just been run choose its next branches."""
+        branches: list[tuple[Reply, int, int]] = []
+        for reply, rows in list(self._rows.items()):
             if rows[0] in logits:
-                chosen = self._ask(job, [logits[row] for row in rows])
-                branches += [(job, rows[parent], token) for parent, token in chosen]
+                chosen = self._ask(reply, [logits[row] for row in rows])
+                branches += [(reply, rows[parent], token) for parent, token in chosen]
             else:
-                branches += [(job, row, self._next_ids[row]) for row in rows]
-        seats = self._seat([parent for _, parent, _ in branches])
-        self._rows, self._next_ids = {}, [0] * len(seats)
-        for (job, _, token), row in zip(branches, seats, strict=True):
-            self._rows.setdefault(job, []).append(row)
+                branches += [(reply, row, self._next_ids[row]) for row in rows]
+        assigned = self._assign_rows([parent for _, parent, _ in branches])
+        self._rows, self._next_ids = {}, [0] * len(assigned)
+        for (reply, _, token), row in zip(branches, assigned, strict=True):
+            self._rows.setdefault(reply, []).append(row)
             self._next_ids[row] = token
 
-    def _ask(self, job: Job, logits: list[Logits]) -> list[tuple[int, int]]:
+    def _ask(self, reply: Reply, logits: list[Logits]) -> list[tuple[int, int]]:
         failure = None
         try:
-            if not job.cancelled and (chosen := job.advance(logits)):
+            if not reply.cancelled and (chosen := reply.advance(logits)):
                 return chosen
         except Exception as error:  # one reply's fault must not end the others
             failure = error
-        del self._rows[job]
-        job.finish(failure)
+        del self._rows[reply]
+        reply.finish(failure)
         return []
 
-    def _seat(self, parents: list[int]) -> list[int]:
+    def _assign_rows(self, parents: list[int]) -> list[int]:
         """A row for each branch: its parent's if possible, so that little has to be copied."""
         count = len(parents)
         free = sorted(set(range(count)) - set(parents))
-        seats: list[int] = []
+        assigned: list[int] = []
         sources = {}
         for parent in parents:
-            seats.append(parent if parent < count and parent not in seats else free.pop())
-            sources[seats[-1]] = parent
+            assigned.append(parent if parent < count and parent not in assigned else free.pop())
+            sources[assigned[-1]] = parent
             if parent >= count:
-                sources[parent] = seats[-1]
+                sources[parent] = assigned[-1]
         self._cache.reserve(count)
         self._cache.rearrange(sources)
-        return seats
+        return assigned
 
 
 @atexit.register

@@ -1,8 +1,6 @@
 """Language models, loaded once for the whole process."""
 
-import ctypes
 import gc
-import platform
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,8 +11,9 @@ import numpy as np
 from wiremark.errors import InputError, UnavailableError
 from wiremark.models import library
 from wiremark.models.chat import Messages, chat_ids
-from wiremark.models.library import Manifest
-from wiremark.models.progress import OnProgress, silently
+from wiremark.models.hub import OnProgress, silently
+from wiremark.models.manifest import Manifest
+from wiremark.models.process import return_freed_memory
 from wiremark.models.runtime.batcher import Batcher
 from wiremark.models.runtime.network import CHUNK, Cache, Logits, Network
 from wiremark.models.runtime.placement import SETTING, place, setting
@@ -25,18 +24,15 @@ from wiremark.stats.arrays import Ints
 
 # A long text is scored in windows, so that time grows in line with its length.
 _WINDOW = 2048
+_OVERLAP = 1 / 16  # the fraction of a window that repeats the end of the one before
 
 
 class Model:
     """Safe to use from several threads at once."""
 
-    def __init__(
-        self,
-        manifest: Manifest,
-    ) -> None:
+    def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
-        placement = place(manifest)
-        self.network, self.passed_over = placement.network, placement.passed_over
+        self.network, self.passed_over = place(manifest)
         self.name = manifest.model
         self.context = manifest.architecture.context
         self.tokenizer = load_tokenizer(manifest.model)
@@ -46,7 +42,7 @@ class Model:
 
     @cached_property
     def branching_batcher(self) -> Batcher:
-        """For replies that fork at every step. A GPU's cache would travel to and fro each time."""
+        """Replies that fork at every step run on the CPU: a GPU would copy its cache each time."""
         if self.network.provider is CPU:
             return self.batcher
         return Batcher(Network(self.manifest, CPU))
@@ -77,10 +73,10 @@ class Model:
         cache = Cache(self.network, length=min(len(ids), window))
         # Each window opens with the prompt and then the latest text, as far as they fit.
         opening = min(start - 1, window // 2)
-        place = start - 1
+        overlap, place = int(window * _OVERLAP), start - 1
         while place < len(ids) - 1:
-            lead = tokens[:opening] + tokens[max(opening, place - window // 16) : place]
-            if unread := lead[cache.recall(lead, 0) :]:
+            lead = tokens[:opening] + tokens[max(opening, place - overlap) : place]
+            if unread := lead[cache.reuse_prefix(lead, 0) :]:
                 cache.read(unread)
             end = min(len(ids) - 1, place + window - len(lead))
             for first in range(place, end, CHUNK):
@@ -97,7 +93,7 @@ _loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 def load_model(model: str, on_progress: OnProgress = silently) -> Model:
     """A hub model or a folder, first downloaded and exported if need be. It prints nothing."""
     name = library.full_name(model)
-    # A fault in either of these is not the model's, and should show before a long download.
+    # A missing runtime or a bad provider setting should be reported before a long download.
     runtime()
     setting()
     with _loading[name]:
@@ -144,5 +140,4 @@ def release_models() -> None:
     """Free the models' memory. Work in progress keeps its model until it ends."""
     _loaded.clear()
     gc.collect()
-    if platform.libc_ver()[0] == "glibc":  # which keeps freed memory unless told otherwise
-        ctypes.CDLL(None).malloc_trim(0)
+    return_freed_memory()

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wiremark.models import library
+from wiremark.models.manifest import Manifest
 from wiremark.models.runtime.providers import Provider
 
 Logits = NDArray[np.float32]
@@ -18,7 +19,7 @@ _CAPACITY_STEP = 256
 class Network:
     """Any number of threads may run it at once, each with a Cache of its own."""
 
-    def __init__(self, manifest: library.Manifest, provider: Provider) -> None:
+    def __init__(self, manifest: Manifest, provider: Provider) -> None:
         shape = manifest.architecture
         self.shape, self.provider = shape, provider
         self.session = provider.session(library.folder(manifest.model))
@@ -27,7 +28,7 @@ class Network:
 
 
 class Cache:
-    """What a network has read, as rows that each hold one sequence of tokens.
+    """The key-value cache, in rows that each hold one sequence of tokens.
 
     On a GPU, the rows being run stay in its memory. They come back to the host's only when rows
     are rearranged or others are run.
@@ -54,6 +55,7 @@ class Cache:
         if length > capacity:
             capacity = max(length, capacity * 3 // 2)
             capacity += -capacity % _CAPACITY_STEP
+        # Rows grow to a power of two, so that the cache is seldom copied.
         rows = max(1 << (rows - 1).bit_length(), had_rows)
         old, self._states = self._states, self._blank(rows, capacity)
         for row, held in enumerate(self.tokens):
@@ -96,8 +98,8 @@ class Cache:
             logits = self.run([ids[first : first + CHUNK]], row)
         return logits.ravel()
 
-    def recall(self, ids: Sequence[int], row: int) -> int:
-        """Make `row` hold the longest start of `ids` that any row does. Gives its length."""
+    def reuse_prefix(self, ids: Sequence[int], row: int) -> int:
+        """Make `row` hold the longest prefix of `ids` that any row holds. Gives its length."""
         shared = [_shared_length(ids, held) for held in self.tokens]
         length = max(shared)
         if length > shared[row]:
@@ -108,7 +110,7 @@ class Cache:
         return length
 
     def rearrange(self, sources: dict[int, int]) -> None:
-        """Give each row that is a key the content of the row that is its value, all at once."""
+        """Copy row `sources[target]` into each row `target`, as if all at the same moment."""
         moves = []
         for target, source in sources.items():
             if source != target:
@@ -126,7 +128,7 @@ class Cache:
         return np.zeros((*size, shape.head_dim), self._provider.precision)
 
     def _binding(self, rows: range) -> Any:
-        """One value is both a layer's past and its present, so that a step copies nothing."""
+        """One buffer is both a layer's `past` input and `present` output, so nothing is copied."""
         if self._bound is None or self._bound[0] != rows:
             self._unbind()
             binding = self._network.session.io_binding()

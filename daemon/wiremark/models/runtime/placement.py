@@ -1,17 +1,17 @@
-"""Choosing a model's processor: the best one that is there, and that passes a test."""
+"""Choosing a model's processor: the best one that this computer has and that passes a test."""
 
 import io
 import logging
 import os
 import time
-from dataclasses import dataclass
 
 import numpy as np
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError
 from wiremark.models import library
-from wiremark.models.library import Manifest
+from wiremark.models.manifest import Manifest
+from wiremark.models.process import native_stderr_discarded
 from wiremark.models.runtime.network import Cache, Logits, Network
 from wiremark.models.runtime.providers import CPU, CUDA, WEBGPU, Provider
 from wiremark.models.tokenizer import load_tokenizer
@@ -34,18 +34,16 @@ _MOST_ERROR = 0.2
 _MOST_SLOWDOWN = 3
 
 
-@dataclass(frozen=True)
-class Placement:
-    network: Network
-    passed_over: list[str]  # why each better processor is not in use
-
-
-def place(manifest: Manifest) -> Placement:
+def place(manifest: Manifest) -> tuple[Network, list[str]]:
+    """The model on the best processor that works, and why each better one is not in use."""
     passed_over: list[str] = []
     for provider in _CANDIDATES[setting()]:
         try:
-            provider.require()
-            return Placement(_tested(manifest, provider), passed_over)
+            # ONNX Runtime logs a missing driver outside any session. That log's level belongs to
+            # the whole process and cannot be read back, so it is left as it is.
+            with native_stderr_discarded():
+                provider.require()
+            return _tested(manifest, provider), passed_over
         except UnavailableError as error:
             passed_over.append(f"{provider.name} is not used, as {error}.")
             worth_saying = setting() != "auto"
@@ -55,7 +53,7 @@ def place(manifest: Manifest) -> Placement:
             worth_saying = True
         if worth_saying:
             logging.getLogger(__name__).warning(passed_over[-1])
-    return Placement(Network(manifest, CPU), passed_over)
+    return Network(manifest, CPU), passed_over
 
 
 def setting() -> str:
@@ -89,11 +87,11 @@ def _expected(manifest: Manifest) -> tuple[Logits, float]:
 
 
 def _probe(network: Network, manifest: Manifest) -> tuple[Logits, float]:
-    """Logits after a prefill and a step, and after a step of two unequal rows; a step's time."""
+    """The logits after a prefill, a step, and a step of two unequal rows; and a step's seconds."""
     ids = load_tokenizer(manifest.model).encode(_PASSAGE).tolist()[: network.shape.context - 4]
     cache = Cache(network, rows=2)
     answers = [cache.read(ids[:-2]).copy(), cache.read(ids[-2:-1]).copy()]
-    cache.recall(ids[:8], row=1)
+    cache.reuse_prefix(ids[:8], row=1)
     answers += [*cache.run([ids[-1:], ids[8:9]])[:, 0].copy()]
     times = []
     for _ in range(3):

@@ -1,4 +1,4 @@
-"""What a model expected at each position of a text, boiled down from its logits."""
+"""What a model expected at each position of a text, summarised from its logits."""
 
 from dataclasses import dataclass
 
@@ -11,25 +11,25 @@ from wiremark.stats.jit import compiled
 
 @dataclass(frozen=True)
 class Predictions:
-    log_probs: Floats  # [n]: of the token that came
+    log_probs: Floats  # [n]: of the text's own token
     entropies: Floats  # [n], in nats
     top_ids: Ints  # [n, top], likeliest first
     top_log_probs: Floats  # [n, top]
 
 
 def summarise(
-    logits: Logits, came: Ints, temperature: float, top: int
+    logits: Logits, actual: Ints, temperature: float, top: int
 ) -> tuple[Floats, Floats, Ints, Floats]:
     """The fields of Predictions, for logits [n, vocabulary]."""
     top_ids = _top_ids(logits, max(top, 1))
-    log_probs, entropies, top_log_probs = np.empty(len(came)), np.empty(len(came)), []
-    # A row at a time, each pass finds its numbers still in the processor's cache.
+    log_probs, entropies, top_log_probs = np.empty(len(actual)), np.empty(len(actual)), []
+    # Working on one row at a time keeps its numbers in the processor's cache, which is faster.
     for place, row in enumerate(logits):
         scaled = row - row[top_ids[place, 0]]
         scaled *= np.float32(1 / temperature)
         weights = np.exp(scaled)
         total = float(weights.sum())
-        log_probs[place] = scaled[came[place]] - np.log(total)
+        log_probs[place] = scaled[actual[place]] - np.log(total)
         entropies[place] = np.log(total) - np.einsum("i,i", weights, scaled) / total
         top_log_probs.append(scaled[top_ids[place, :top]] - np.log(total))
     return log_probs, entropies, top_ids[:, :top], np.array(top_log_probs)

@@ -14,18 +14,19 @@ from typing import Any
 from numpy.typing import NDArray
 
 from wiremark.errors import UnavailableError
+from wiremark.models.process import overridden
 
-# Telemetry starts with the import, so the switch in the API would come too late.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-# The CPU's tiled attention is slower than its plain one, both in a step and in a chunk.
-os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
+_LOG_ONLY_FATAL = 4
+_NO_FLASH_ATTENTION = "ORT_GQA_DISABLE_FLASH_ATTENTION"
 
 
 @cache
 def runtime() -> Any:
     """ONNX Runtime. It is imported late, since a check by keys alone works without it."""
     try:
-        import onnxruntime
+        # Telemetry starts with the import, so the switch in the API would come too late.
+        with overridden(os.environ, "ORT_DISABLE_TELEMETRY", "1"):
+            import onnxruntime
     except (ImportError, OSError) as error:
         fix = (
             "Install Microsoft's Visual C++ Redistributable, which it needs."
@@ -35,28 +36,35 @@ def runtime() -> Any:
         raise UnavailableError(
             f"ONNX Runtime, which runs the models, cannot be loaded ({error}). {fix}"
         ) from error
-    onnxruntime.set_default_logger_severity(4)  # its failures reach us as exceptions
     return onnxruntime
 
 
+def session_options() -> Any:
+    options = runtime().SessionOptions()
+    options.log_severity_level = _LOG_ONLY_FATAL  # failures reach us as exceptions
+    return options
+
+
 class Provider:
-    """The CPU. Each kind of GPU changes what it must."""
+    """The CPU. Each kind of GPU is a subclass."""
 
     name = "CPU"
     precision = "float32"
-    # Held around every use of the processor.
+    # A lock around every use of the processor, for those that cannot serve two threads.
     exclusive: AbstractContextManager[object] = nullcontext()
 
     def require(self) -> None:
         """Raise an UnavailableError, with the reason, unless this computer has the processor."""
 
     def session(self, folder: Path) -> Any:
-        options = runtime().SessionOptions()
+        options = session_options()
         # The graph is written with its operators already fused.
         options.graph_optimization_level = runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
-        # Long enough to bridge two operators, and too short to starve other programs.
+        # Idle threads spin long enough to catch the next operator, but not to starve others.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
-        with self.exclusive:
+        # The CPU's flash attention is slower than its plain one. Sessions read this as they open.
+        no_flash = os.environ.get(_NO_FLASH_ATTENTION, "1")
+        with self.exclusive, overridden(os.environ, _NO_FLASH_ATTENTION, no_flash):
             return self._open(folder / f"{self.precision}.onnx", options)
 
     def _open(self, path: Path, options: Any) -> Any:
@@ -74,7 +82,7 @@ class Provider:
 
 class Cuda(Provider):
     name = "CUDA"
-    precision = "float16"  # its attention takes no other
+    precision = "float16"  # its attention kernel does not take float32
     _PROVIDER = "CUDAExecutionProvider"
 
     def require(self) -> None:
@@ -88,7 +96,7 @@ class Cuda(Provider):
             runtime().preload_dlls()
         # Without its libraries CUDA is listed all the same, and a session quietly uses the CPU.
         example = import_module("onnxruntime.datasets").get_example("sigmoid.onnx")
-        if self._PROVIDER not in self._open(example, None).get_providers():
+        if self._PROVIDER not in self._open(example, session_options()).get_providers():
             raise UnavailableError("it does not start (wiremark's cuda extra has its libraries)")
 
     def _open(self, path: Path, options: Any) -> Any:
@@ -129,7 +137,7 @@ class WebGpu(Provider):
 
 @cache
 def _webgpu_device() -> Any:
-    """The device, or in words why there is none. A plugin can be registered only once."""
+    """The device, or the reason why there is none. Cached, as a plugin registers only once."""
     try:
         import onnxruntime_ep_webgpu as plugin
     except ImportError:
