@@ -6,7 +6,7 @@ import pytest
 
 from tests.documents.files import INDENTED, RUNNING_HEADER, SPACED, by_libreoffice, honest_essay
 from wiremark.documents import read_text
-from wiremark.documents.pdf.reflow import Line, reflow
+from wiremark.documents.formats.pdf.reflow import Line, reflow
 
 ESSAY = honest_essay(0, words=500) + "\n\nThe office staff finally flew off with difficulty."
 STYLES = {"justified": (True, SPACED), "indented": (True, INDENTED), "ragged": (False, SPACED)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from wiremark.documents.sheets import Table
+from wiremark.documents.base.format import Table
 
 _NAME = re.compile(r"\b(?:(?:sur|full|first|last|student)?names?|nom|prénom|nombre)\b", re.I)
 _PART_OF_NAME = re.compile(r"first|given|last|family|surname|\b(?:pré)?nom\b", re.I)

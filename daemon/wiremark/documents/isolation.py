@@ -19,7 +19,7 @@ from typing import IO, cast
 import psutil
 
 from wiremark.documents.base import limits, refusals
-from wiremark.documents.formats import Reading
+from wiremark.documents.reading import Reading
 from wiremark.errors import InputError, UnavailableError
 
 _WATCH_SECONDS = 0.01
@@ -106,7 +106,7 @@ _worker: _Worker | None = None
 
 
 def read_isolated(name: str, content: bytes) -> Reading:
-    """What `read_format` gives. A file that passes a limit or crashes its parser is refused."""
+    """What `read_file` gives. A file that passes a limit or crashes its parser is refused."""
     global _worker
     with _turn:
         _retire_if_spent()

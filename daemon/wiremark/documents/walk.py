@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from wiremark.documents.base import limits
+from wiremark.documents.base.format import Table
 from wiremark.documents.base.omissions import printable
-from wiremark.documents.formats import is_plain, read_format, suffix_of
 from wiremark.documents.isolation import read_isolated
+from wiremark.documents.reading import is_plain, read_file, suffix_of
 from wiremark.errors import InputError
-
-if TYPE_CHECKING:
-    from wiremark.documents.sheets import Table
 
 # What operating systems, editors and tools leave beside people's files.
 _CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__"}
@@ -159,7 +156,7 @@ class _Walk:
                 f"Over {limits.ALL_CHARACTERS:,} characters came before this file. Check it apart."
             )
         name, content = path[-1], file.load()
-        read, notes = (read_format if is_plain(name, content) else read_isolated)(name, content)
+        read, notes = (read_file if is_plain(name, content) else read_isolated)(name, content)
         documents = [Document(path, read)] if isinstance(read, str) else _answers(path, read)
         if len(documents) > limits.FILES:
             raise InputError(f"The table has over {limits.FILES:,} answers. Split it into parts.")
@@ -167,7 +164,7 @@ class _Walk:
         return [replace(document, notes=notes) for document in documents]
 
 
-def _answers(path: tuple[str, ...], tables: "list[Table]") -> list[Document]:
+def _answers(path: tuple[str, ...], tables: list[Table]) -> list[Document]:
     from wiremark.documents.forms import read_answers
 
     unanswered = "This row has no written answer. Ask for the work again."

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 from wiremark.documents.base import refusals
-from wiremark.documents.formats import read_format
+from wiremark.documents.reading import read_file
 from wiremark.errors import InputError
 
 
@@ -34,7 +34,7 @@ def main() -> None:
 
 def _answer(replies: BinaryIO, name: str, content: bytes) -> None:
     try:
-        _send(read_format(name, content), replies)
+        _send(read_file(name, content), replies)
     except InputError as error:
         _send(error, replies)
     except MemoryError:

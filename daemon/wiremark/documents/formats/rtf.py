@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from wiremark.documents.base import limits, refusals
 from wiremark.documents.base import omissions as kinds
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour
+from wiremark.documents.base.format import Format
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs, with_halves_joined
 from wiremark.errors import InputError
@@ -62,7 +63,7 @@ class _Group:
     stand_ins: int = 1  # how many bytes follow a Unicode character, for readers that lack it
 
 
-def read_rtf(content: bytes, omissions: Omissions) -> str:
+def read_rtf(suffix: str, content: bytes, omissions: Omissions) -> str:
     limits.require_size(len(content), limits.MARKUP_BYTES)
     reader, place = _Reader(omissions), 0
     while piece := _PIECE.match(content, place):
@@ -72,6 +73,9 @@ def read_rtf(content: bytes, omissions: Omissions) -> str:
         elif reader.take(piece):
             return join_paragraphs(with_halves_joined("".join(reader.body)).split("\n"))
     raise InputError(refusals.DAMAGED)
+
+
+FORMAT = Format(read_rtf, openings=(b"{\\rtf",), any_name=True)
 
 
 class _Reader:

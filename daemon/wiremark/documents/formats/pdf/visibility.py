@@ -16,7 +16,7 @@ from pypdfium2 import raw
 
 from wiremark.documents.base.appearance import LEAST_CONTRAST, SMALLEST_LEGIBLE, Box, alike, blend
 from wiremark.documents.base.omissions import GAP, JOIN
-from wiremark.documents.pdf.render import Canvas, Rendering, address
+from wiremark.documents.formats.pdf.render import Canvas, Rendering, address
 
 _LAST_LATIN = 0x24F
 _FAINTEST_INK = 8  # out of 255; a small full stop covers only part of a pixel

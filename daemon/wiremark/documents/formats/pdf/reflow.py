@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from wiremark.documents.base.paragraphs import join_paragraphs
-from wiremark.documents.pdf.hyphens import Hyphens
+from wiremark.documents.formats.pdf.hyphens import Hyphens
 
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.)\W*)?\d{1,4}(?:\s*(?:of|/)\s*\d{1,4})?\W*", re.I)
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]*]*$")

@@ -9,7 +9,7 @@ from pypdfium2 import raw
 from wiremark.documents.base import omissions as kinds
 from wiremark.documents.base.appearance import SMALLEST_LEGIBLE, WHITE, Box, alike
 from wiremark.documents.base.omissions import Omissions
-from wiremark.documents.pdf.render import Canvas
+from wiremark.documents.formats.pdf.render import Canvas
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _NOT_COMMENTS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)  # a popup repeats its parent's text

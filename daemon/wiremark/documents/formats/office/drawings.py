@@ -4,7 +4,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from wiremark.documents.base.appearance import Appearance, Colour, blend, hex_colour
-from wiremark.documents.office.package import attribute, number
+from wiremark.documents.formats.office.package import attribute, number
 
 EMU_PER_POINT = 12_700
 _FULL = 100_000  # how DrawingML writes 100%

@@ -1,17 +1,20 @@
 """Telling office files apart by their contents, since pupils rename them to pass an upload form."""
 
 from wiremark.documents.base import refusals
+from wiremark.documents.base.format import ZIP
 from wiremark.documents.base.omissions import Omissions
-from wiremark.documents.office.opendocument import read_opendocument
-from wiremark.documents.office.package import Package
-from wiremark.documents.office.slides import read_slides
-from wiremark.documents.office.word import ReadFile, read_word
+from wiremark.documents.formats.office.opendocument import read_opendocument
+from wiremark.documents.formats.office.package import Package
+from wiremark.documents.formats.office.slides import read_slides
+from wiremark.documents.formats.office.word import read_word
 from wiremark.errors import InputError
 
 _USUAL_MAIN_PART = "word/document.xml"
 
 
-def read_office(content: bytes, omissions: Omissions, read_file: ReadFile) -> str:
+def read_office(content: bytes, omissions: Omissions) -> str:
+    if not content.startswith(ZIP):
+        raise InputError(refusals.DAMAGED)
     package = Package(content)
     # The package names its main part. Another that is merely called a document is never shown.
     mains = [
@@ -23,7 +26,7 @@ def read_office(content: bytes, omissions: Omissions, read_file: ReadFile) -> st
         raise InputError(refusals.UNKNOWN)
     main = package.parse(part := mains[0] if mains else _USUAL_MAIN_PART)
     if main.tag == "document":
-        return read_word(package, part, main, omissions, read_file)
+        return read_word(package, part, main, omissions)
     if main.tag == "presentation":
         return read_slides(package, part, main, omissions)
     raise InputError(refusals.UNKNOWN)

@@ -10,9 +10,9 @@ from wiremark.documents.base import limits, refusals
 from wiremark.documents.base import omissions as kinds
 from wiremark.documents.base.appearance import BLACK, Appearance, points
 from wiremark.documents.base.omissions import Omissions, close_gaps
+from wiremark.documents.formats.web.css import Cascade
+from wiremark.documents.formats.web.styles import Computed, compute
 from wiremark.documents.plain import read_plain
-from wiremark.documents.web.css import Cascade
-from wiremark.documents.web.styles import Computed, compute
 from wiremark.errors import InputError
 
 _UNSHOWN = {"head", "noscript", "script", "style", "template", "title", "xml"}
@@ -32,20 +32,29 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe)\b([^<>]*)/>")
 
 
-def read_html(content: bytes, omissions: Omissions, is_xhtml: bool = False) -> str:
+def read_web(suffix: str, content: bytes, omissions: Omissions) -> str:
+    opening = content[:1024].lower() if suffix == "doc" else b""
+    if suffix in ("mht", "mhtml") or b"mime-version:" in opening:
+        return _read_archive(content, omissions)
+    if suffix == "doc" and b"<html" not in opening:
+        return read_plain(content)
+    return _read_html(content, omissions, is_xhtml=suffix == "xhtml")
+
+
+def _read_html(content: bytes, omissions: Omissions, is_xhtml: bool = False) -> str:
     markup = read_plain(content)
     if is_xhtml:
         markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)
     return _Page(markup, omissions).read()
 
 
-def read_web_archive(content: bytes, omissions: Omissions) -> str:
+def _read_archive(content: bytes, omissions: Omissions) -> str:
     """A page and its pictures in one MIME message, which is how many sites fill a Word file."""
     limits.require_size(len(content), limits.MARKUP_BYTES)
     for part in email.message_from_bytes(content, policy=email.policy.default).walk():
         if part.get_content_type() == "text/html":
             page = part.get_payload(decode=True)
-            return read_html(page if isinstance(page, bytes) else b"", omissions)
+            return _read_html(page if isinstance(page, bytes) else b"", omissions)
     raise InputError(refusals.DAMAGED)
 
 

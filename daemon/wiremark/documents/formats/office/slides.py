@@ -10,8 +10,8 @@ from wiremark.documents.base import refusals
 from wiremark.documents.base.appearance import WHITE, Appearance, Box, Colour
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs
-from wiremark.documents.office.drawings import EMU_PER_POINT, Theme, fill_of, shape_fill
-from wiremark.documents.office.package import Package, attribute, number, office_text
+from wiremark.documents.formats.office.drawings import EMU_PER_POINT, Theme, fill_of, shape_fill
+from wiremark.documents.formats.office.package import Package, attribute, number, office_text
 from wiremark.errors import InputError
 
 _SHAPES = {"sp", "pic", "graphicFrame"}

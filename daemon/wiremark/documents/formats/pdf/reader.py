@@ -13,10 +13,10 @@ from pypdfium2 import raw
 from wiremark.documents.base import limits, refusals
 from wiremark.documents.base.omissions import HIDDEN, Omissions, close_gaps
 from wiremark.documents.base.paragraphs import with_halves_joined
-from wiremark.documents.pdf.annotations import Annotations
-from wiremark.documents.pdf.reflow import Line, reflow
-from wiremark.documents.pdf.render import Canvas
-from wiremark.documents.pdf.visibility import Visibility
+from wiremark.documents.formats.pdf.annotations import Annotations
+from wiremark.documents.formats.pdf.reflow import Line, reflow
+from wiremark.documents.formats.pdf.render import Canvas
+from wiremark.documents.formats.pdf.visibility import Visibility
 from wiremark.errors import InputError
 
 _BREAKING_HYPHEN = 2  # how PDFium reports a hyphen that ends a line
@@ -29,7 +29,7 @@ _FEWEST_OUTLINES = 200  # so many paths on a page with no text may be letters dr
 def read_pdf(content: bytes, omissions: Omissions) -> str:
     """PDFium is not thread-safe, so this is called only in the worker's one parsing thread."""
     # PDFium would salvage a download that broke off, and half an essay would pass for all of it.
-    if b"%%EOF" not in content.rstrip(b"\0")[-2048:]:
+    if b"%PDF-" not in content[:1024] or b"%%EOF" not in content.rstrip(b"\0")[-2048:]:
         raise InputError(refusals.DAMAGED)
     try:
         with closing(pdfium.PdfDocument(content)) as document:

@@ -5,8 +5,8 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 from wiremark.documents.base.appearance import BLACK, WHITE, Appearance, hex_colour
-from wiremark.documents.office.drawings import Theme, fill_of
-from wiremark.documents.office.package import attribute, lineage, number
+from wiremark.documents.formats.office.drawings import Theme, fill_of
+from wiremark.documents.formats.office.package import attribute, lineage, number
 
 _HIGHLIGHTS = {
     "white": WHITE,

@@ -1,7 +1,6 @@
 """A Word document's body, as it reads with all tracked changes accepted."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
@@ -10,13 +9,11 @@ from wiremark.documents.base import refusals
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour, hex_colour, points
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs
-from wiremark.documents.office.drawings import EMU_PER_POINT, Theme, shape_fill
-from wiremark.documents.office.package import Package, attribute, number, office_text
-from wiremark.documents.office.word_styles import Styles, is_on
+from wiremark.documents.formats.office.drawings import EMU_PER_POINT, Theme, shape_fill
+from wiremark.documents.formats.office.package import Package, attribute, number, office_text
+from wiremark.documents.formats.office.word_styles import Styles, is_on
+from wiremark.documents.reading import read_embedded
 from wiremark.errors import InputError
-
-# Reads a file of any format, given its name and content.
-ReadFile = Callable[[str, bytes, Omissions], str]
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Fallback repeats a text box for older readers, pPr lists tab stops as `tab`, and rt is a
@@ -31,9 +28,7 @@ _VML_SHAPES = {"shape", "rect", "roundrect", "oval"}  # how older versions of Wo
 _TALLEST_HEADER = 150  # points; a drawing that is taller reaches down behind the body
 
 
-def read_word(
-    package: Package, part: str, document: Element, omissions: Omissions, read_file: ReadFile
-) -> str:
+def read_word(package: Package, part: str, document: Element, omissions: Omissions) -> str:
     backdrops = _backdrops(document)
     for kind, heading in _OTHER_PARTS.items():
         for other in map(package.parse, package.related(part, kind)):
@@ -44,7 +39,7 @@ def read_word(
     if document.find("background//fill") is not None or backdrops:
         page = None
     drawings = sum(element.tag in ("wsp", "pic") for element in document.iter())
-    body = _Body(package, part, omissions, read_file, may_overlap=drawings > 1)
+    body = _Body(package, part, omissions, may_overlap=drawings > 1)
     body.read(document, Appearance(background=page), [], None, None)
     return join_paragraphs(body.paragraphs)
 
@@ -73,16 +68,11 @@ class _Body:
     """Paragraphs nest where one anchors a text box, whose text then comes before it."""
 
     def __init__(
-        self,
-        package: Package,
-        part: str,
-        omissions: Omissions,
-        read_file: ReadFile,
-        may_overlap: bool,
+        self, package: Package, part: str, omissions: Omissions, may_overlap: bool
     ) -> None:
         self.paragraphs: list[str] = []
         self._package, self._links = package, package.relationships(part)
-        self._omissions, self._read_file = omissions, read_file
+        self._omissions = omissions
         self._may_overlap = may_overlap  # whether a text box could lie over another drawing
         self._theme = Theme(package.parse_related(part, "theme"))
         self._styles = Styles(package.parse_related(part, "styles"), self._theme)
@@ -138,7 +128,7 @@ class _Body:
         """Word shows the contents of another file, of almost any format, in this place."""
         if (link := self._links.get(chunk.get("id", ""))) is None:
             raise InputError(refusals.DAMAGED)
-        text = self._read_file(link.part, self._package.read(link.part), self._omissions)
+        text = read_embedded(link.part, self._package.read(link.part), self._omissions)
         self.paragraphs += re.split(r"(?:\r?\n){2}", text)
 
     def _enter_drawing(self, drawing: Element, around: Appearance) -> Appearance:

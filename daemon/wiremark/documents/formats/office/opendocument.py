@@ -11,7 +11,7 @@ from wiremark.documents.base import refusals
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour, blend, hex_colour, points
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs
-from wiremark.documents.office.package import Package, attribute, lineage, number
+from wiremark.documents.formats.office.package import Package, attribute, lineage, number
 from wiremark.errors import InputError
 
 _WIDEST_SPACE = 40

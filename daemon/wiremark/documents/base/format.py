@@ -1,0 +1,23 @@
+"""What a file format declares, so that `reading.py` can choose it for a file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from wiremark.documents.base.omissions import Omissions
+
+ZIP = b"PK\x03\x04"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also begins a new Office file that has a password
+
+# Maps a row's number, as a spreadsheet shows it, to the text of each filled column.
+Table = dict[int, dict[int, str]]
+
+
+@dataclass(frozen=True)
+class Format:
+    # Takes the file's suffix and content, and gives the text that a reader sees. Whatever it
+    # leaves out goes into the omissions. It raises InputError for a file that it cannot read.
+    read: Callable[[str, bytes, Omissions], str | list[Table]]
+    suffixes: tuple[str, ...] = ()  # in lower case, without the dot
+    openings: tuple[bytes, ...] = ()  # the bytes that such a file begins with, if they are fixed
+    any_name: bool = False  # whether the opening alone identifies the file, whatever its suffix
+    gives_tables: bool = False

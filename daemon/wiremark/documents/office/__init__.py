@@ -1,1 +1,0 @@
-"""Reading Word, OpenDocument and PowerPoint files."""
