@@ -10,7 +10,7 @@ import pytest
 from tests.support import MODEL
 from wiremark import Key
 from wiremark.engines.base.deployment import Deployment
-from wiremark.engines.base.native import Scored
+from wiremark.engines.base.native import ScoredText
 
 RECORD = json.loads(Path(__file__).with_name("cuda.json").read_text())
 
@@ -50,7 +50,7 @@ def test_replies_generated_on_the_card_get_the_same_values(reply):
     key = Key.from_engine(
         "card", "transformers", reply["config"], MODEL, reply["vocab_size"], rng_device="cuda"
     )
-    values = Scored(key.mark.prf, np.array(reply["token_ids"])).values()
+    values = ScoredText(key.mark.prf, np.array(reply["token_ids"])).values()
     assert values.tolist() == reply["values"]
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from tests.engines.recorded import ROWS, key_of
 from wiremark import Detector
-from wiremark.engines.base.native import Scored
+from wiremark.engines.base.native import ScoredText
 from wiremark.marks.scheme import Tokens
 from wiremark.models.tokenizer import load_tokenizer
 
@@ -21,7 +21,7 @@ def test_every_value_is_reproduced(row):
     expected = [value for value in row["values"] if value is not None]
     if row["value_kind"] == "g_bits":
         expected = [int(bits[::-1], 2) for bits in expected]
-    text = Scored(key_of(row).mark.prf, np.array(row["token_ids"]))
+    text = ScoredText(key_of(row).mark.prf, np.array(row["token_ids"]))
     assert text.values(len(row["values"]) - len(expected)).tolist() == expected
 
 

@@ -11,7 +11,7 @@ from tests.support import MODEL, STORY
 from wiremark import Detector, Drafter, Key
 from wiremark.draft.drafter import Request
 from wiremark.engines import fresh_fields
-from wiremark.engines.base.native import Scored
+from wiremark.engines.base.native import ScoredText
 
 GPT2 = "distilbert/distilgpt2"
 RNG = np.random.default_rng(2027)
@@ -83,7 +83,7 @@ def test_transformers_takes_an_exported_key_and_gives_the_same_values(scheme):
     key = Key.from_engine("school", "transformers", fresh_fields("transformers", scheme), GPT2)
     config = theirs(json.loads(key.engine_config.to_json()))
     processor, ids = config.construct_processor(50257, "cpu"), torch.randint(50257, (60,))
-    ours = Scored(key.mark.prf, ids.numpy()).values().tolist()
+    ours = ScoredText(key.mark.prf, ids.numpy()).values().tolist()
     if scheme == "synthid":
         bits = processor.compute_g_values(ids[None])[0]
         assert ours == (bits << torch.arange(30)).sum(dim=1).tolist()
