@@ -40,7 +40,7 @@ def main():
         measure(
             f"{CLASS_SIZE} essays as {suffix}", [File.holding(f"a.{suffix}", content)] * CLASS_SIZE
         )
-    longest = (essay + "\n\n") * (limits.CHARACTERS // (len(essay) + 2))
+    longest = (essay + "\n\n") * (MAX_CHARACTERS // (len(essay) + 2))
     for suffix in ("html", "rtf", "odt", "docx"):
         measure(f"The longest {suffix}", [File.holding(f"a.{suffix}", BY_HAND[suffix](longest))])
     pages = [
