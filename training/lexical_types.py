@@ -11,6 +11,7 @@ import numpy as np
 from wiremark.schemes.learned import shipped
 from wiremark.schemes.message import lexing
 
+# A type is usual after a pair of types if it follows them at least this often.
 _RAREST = 0.003
 
 
@@ -20,7 +21,7 @@ def main() -> None:
         kinds = lexing.kinds_in(path.read_text(encoding="utf-8"))
         np.add.at(counts, (kinds[:-2], kinds[1:-1], kinds[2:]), 1)
     usual = counts >= _RAREST * counts.sum(axis=2, keepdims=True)
-    # A token that spells a keyword may go on to be a name, and blanks or a comment fit anywhere.
+    # A token that looks like a keyword may grow into a name, and blanks or a comment fit anywhere.
     usual[:, :, lexing.KEYWORDS] |= usual[:, :, [lexing.NAME]]
     usual[:, lexing.NEWLINE, lexing.NEWLINE] = usual[:, :, lexing.OTHER] = True
     shipped.save("lexical_types", [usual])

@@ -8,7 +8,8 @@ makes existing `sir` and `adaptive` drafts unreadable.
 
 import numpy as np
 
-from training.samples import MODEL, samples
+from training.samples import samples
+from wiremark.models import SMALL_MODEL
 from wiremark.models.embedder import DIMENSIONS, embed
 from wiremark.models.tokenizer import load_tokenizer
 from wiremark.schemes.learned import shipped
@@ -24,7 +25,7 @@ _SHARPNESS = 3.0
 
 
 def passages() -> list[str]:
-    drafted, tokenizer = samples(), load_tokenizer(MODEL)
+    drafted, tokenizer = samples(), load_tokenizer(SMALL_MODEL)
     replies = np.split(drafted.tokens, np.flatnonzero(np.diff(drafted.replies)) + 1)
     return [
         text_before(ids, end, tokenizer) for ids in replies for end in sentence_ends(ids, tokenizer)
@@ -52,7 +53,7 @@ def trained(whole: Floats, short: Floats, rng: np.random.Generator) -> Perceptro
     optimiser = Adam(network.layers, rate=0.01)
     for step in range(_STEPS):
         rows = rng.choice(len(whole), _BATCH, replace=False)
-        # The samples have few subjects, so each pair is moved off towards some other.
+        # The samples have few subjects, so each pair is shifted in a random direction.
         drift = rng.normal(0, DIMENSIONS**-0.5, (_BATCH, DIMENSIONS)) * rng.random((_BATCH, 1))
         inputs = np.vstack([whole[rows] + drift, short[rows] + drift])
         inputs /= np.linalg.norm(inputs, axis=1, keepdims=True)

@@ -9,9 +9,9 @@ from training.prompts import prompts
 from wiremark import home
 from wiremark.draft.drafter import Drafter, Request
 from wiremark.marks.scheme import Choices, Sampler, unmarked_sampler
+from wiremark.models import SMALL_MODEL
 from wiremark.stats.arrays import Floats, Ints
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _REPLIES, _TOKENS, _TOP = 240, 200, 32
 
 
@@ -43,7 +43,7 @@ def _drafted() -> Samples:
 
         return sample
 
-    Drafter(MODEL).draft_many(
+    Drafter(SMALL_MODEL).draft_many(
         Request(prompt, max_tokens=_TOKENS, temperature=0.8, sampler=recording(number))
         for number, prompt in enumerate(prompts()[:_REPLIES])
     )

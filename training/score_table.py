@@ -17,6 +17,7 @@ from wiremark.detect.assistant.score_table import BINS, PROMPTED, TABLE_FILE, UN
 from wiremark.draft.drafter import Drafter, Request
 from wiremark.marks.rules import Gumbel
 from wiremark.marks.scheme import Choices, draw
+from wiremark.models import LARGE_MODEL, MEDIUM_MODEL, SMALL_MODEL
 from wiremark.models.runtime.model import load_model
 from wiremark.models.runtime.predictions import Predictions
 from wiremark.stats.arrays import Floats, Ints
@@ -24,13 +25,13 @@ from wiremark.stats.law import TOKEN_PROBS
 from wiremark.stats.rivals import RIVAL_NULL, rival_levels
 from wiremark.stats.scores import UNINFORMED
 
-MODEL = "HuggingFaceTB/SmolLM2-{}-Instruct"
-WRITERS = [("360M", 0.7, 96), ("360M", 1.0, 24), ("1.7B", 0.7, 32)]  # temperature, drafts
-ASSISTANTS = ["135M", "360M"]
+# The model, its temperature and the number of drafts.
+WRITERS = [(MEDIUM_MODEL, 0.7, 96), (MEDIUM_MODEL, 1.0, 24), (LARGE_MODEL, 0.7, 32)]
+ASSISTANTS = [SMALL_MODEL, MEDIUM_MODEL]
 TOKENS = 128
 DRAWS = 40
-# Real writers differ from the assistant more than these do, so part of each law is kept vague.
-DOUBT = 0.05
+# Real writers differ from the assistant more than these do, so each law is mixed with a prior.
+SMOOTHING = 0.05
 
 
 @dataclass
@@ -56,9 +57,9 @@ class Sample:
 def write_samples() -> list[Sample]:
     unused = (Sample(prompt, np.random.default_rng(n)) for n, prompt in enumerate(prompts()))
     samples = []
-    for size, temperature, count in WRITERS:
+    for name, temperature, count in WRITERS:
         samples += (batch := [next(unused) for _ in range(count)])
-        Drafter(MODEL.format(size)).draft_many(
+        Drafter(name).draft_many(
             Request(each.prompt, max_tokens=TOKENS, temperature=temperature, sampler=each)
             for each in batch
         )
@@ -66,8 +67,8 @@ def write_samples() -> list[Sample]:
 
 
 def read_samples(samples: list[Sample]) -> Iterator[tuple[Sample, int, Predictions]]:
-    for size in ASSISTANTS:
-        model = load_model(MODEL.format(size))
+    for name in ASSISTANTS:
+        model = load_model(name)
         for sample in samples:
             for knowledge, prompt in (UNPROMPTED, None), (PROMPTED, sample.prompt):
                 yield sample, knowledge, expectations(model, prompt, np.array(sample.ids))
@@ -91,11 +92,11 @@ def fit(readings: Iterator[tuple[Sample, int, Predictions]]) -> dict[str, Floats
             own = Gumbel().levels(np.exp(-chosen * time))
             np.add.at(races, (groups, own, rival_levels(lost, weights)), 1)
     races = gaussian_filter1d(races, 1, axis=1) + DRAWS * RIVAL_NULL
-    return {"beliefs": doubted(beliefs, UNINFORMED), "rival_laws": doubted(races, RIVAL_NULL)}
+    return {"beliefs": smoothed(beliefs, UNINFORMED), "rival_laws": smoothed(races, RIVAL_NULL)}
 
 
-def doubted(counts: Floats, vague: Floats) -> Floats:
-    return (1 - DOUBT) * counts / counts.sum(axis=-1, keepdims=True) + DOUBT * vague
+def smoothed(counts: Floats, prior: Floats) -> Floats:
+    return (1 - SMOOTHING) * counts / counts.sum(axis=-1, keepdims=True) + SMOOTHING * prior
 
 
 def save(table: dict[str, Floats]) -> None:

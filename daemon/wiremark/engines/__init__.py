@@ -8,10 +8,8 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from pydantic import ValidationError
-
 from wiremark.engines.base.config import EngineConfig
-from wiremark.errors import InputError, invalid_fields
+from wiremark.errors import InputError
 
 ENGINES = {
     "vllm": "vllm",
@@ -33,22 +31,19 @@ SERVERS = ("vllm", "sglang", "tensorrt-llm", "transformers")
 
 
 def canonical_name(engine: str) -> str:
-    """The table's spelling of a name such as "vLLM" or "TGI"."""
+    """The name in `ENGINES` of an engine that the user calls "vLLM" or "TGI", say."""
     names = {name.replace("_", "-"): name for name in ENGINES}
     names["tgi"] = "text-generation-inference"
-    spelt = engine.lower().replace("_", "-")
-    if spelt not in names:
+    normalised = engine.lower().replace("_", "-")
+    if normalised not in names:
         raise InputError(f"There is no engine {engine!r}. Choose from: {', '.join(ENGINES)}.")
-    return names[spelt]
+    return names[normalised]
 
 
 def configure(engine: str, fields: Mapping[str, Any]) -> EngineConfig:
     """An engine's watermark settings, checked. This opens no file, whatever the fields name."""
     kind: type[EngineConfig] = _module(engine).kind(fields)
-    try:
-        return kind.model_validate(fields)
-    except ValidationError as error:
-        raise invalid_fields(f"This {engine} configuration", error) from None
+    return kind.checked(fields, f"This {engine} configuration")
 
 
 def restore(engine: str, secret: bytes) -> EngineConfig:
@@ -64,10 +59,10 @@ def fresh_fields(engine: str, scheme: str | None = None) -> dict[str, Any]:
     """Fields with a new secret, under the engine's first format unless `scheme` names one."""
     if canonical_name(engine) not in SERVERS:
         raise InputError(f"wiremark makes keys for {', '.join(SERVERS)}, but not for {engine}.")
-    offers: dict[str, dict[str, Any]] = _module(engine).fresh()
-    if scheme is not None and scheme not in offers:
-        raise InputError(f"{engine} has no scheme {scheme!r}. Choose from: {', '.join(offers)}.")
-    return offers[scheme or next(iter(offers))]
+    formats: dict[str, dict[str, Any]] = _module(engine).fresh()
+    if scheme is not None and scheme not in formats:
+        raise InputError(f"{engine} has no scheme {scheme!r}. Choose from: {', '.join(formats)}.")
+    return formats[scheme or next(iter(formats))]
 
 
 def _module(engine: str) -> Any:

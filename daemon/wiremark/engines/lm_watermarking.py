@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share
+from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Seed
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, z_test
+from wiremark.engines.base.native import ScoredText, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.base.seeded import (
     TABLE_SIZE,
@@ -84,7 +84,7 @@ _FREE_FORM = re.compile(f"ff-({'|'.join(_PRFS)})-([1-9][0-9]?)-(True|False)(?:-(
 
 
 @dataclass(frozen=True)
-class Prf:
+class NamedSeeding:
     name: str
     key: int = field(repr=False)
     width: int
@@ -95,7 +95,7 @@ class Prf:
         return "Prf", self.name, self.key, self.width, self.self_hashed
 
     @classmethod
-    def named(cls, scheme: str) -> "Prf":
+    def named(cls, scheme: str) -> "NamedSeeding":
         parts = _FREE_FORM.fullmatch(_ALIASES.get(scheme, scheme))
         if (
             not parts
@@ -122,7 +122,7 @@ class Extended(EngineConfig):
     sizing = "tokenizer"
     uses_device = True
 
-    gamma: Share = 0.25
+    gamma: Gamma = 0.25
     delta: Bias = 2.0
     seeding_scheme: str = "selfhash"
     select_green_tokens: bool = True
@@ -132,12 +132,12 @@ class Extended(EngineConfig):
     @field_validator("seeding_scheme")
     @classmethod
     def _known(cls, scheme: str) -> str:
-        Prf.named(scheme)
+        NamedSeeding.named(scheme)
         return scheme
 
     @property
-    def prf(self) -> Prf:
-        return Prf.named(self.seeding_scheme)
+    def prf(self) -> NamedSeeding:
+        return NamedSeeding.named(self.seeding_scheme)
 
     @property
     def scheme(self) -> str:
@@ -147,14 +147,13 @@ class Extended(EngineConfig):
     def published(self) -> bool:
         return self.prf.key in PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         prf = self.prf
-        # Spelt as other engines spell it, so that the same mark has the same fingerprint.
+        # Other engines' left hash is `Summed`, and the same mark must have the same fingerprint.
         summed = prf.name == "additive_prf" and not prf.self_hashed
         return green_format(
-            self,
             Summed(prf.key, prf.width) if summed else prf,
-            server.generator(),
+            deployment.generator(),
             self.gamma,
             self.delta,
             last=not self.select_green_tokens,
@@ -163,20 +162,19 @@ class Extended(EngineConfig):
             drafts=True,
         )
 
-    def native_score(self, text: Scored) -> dict[str, float]:
-        return z_test(
-            text.values(once="ngram" if self.ignore_repeated_ngrams else None), self.gamma
-        )
+    def native_score(self, text: ScoredText) -> dict[str, float]:
+        greens = text.values(once="ngram" if self.ignore_repeated_ngrams else None)
+        return z_test(greens, self.gamma)
 
 
 class Simple(Extended):
-    gamma: Share = 0.5
+    gamma: Gamma = 0.5
     seeding_scheme: Literal["simple_1"] = "simple_1"
     hash_key: Seed = MILLIONTH_PRIME
 
     @property
-    def prf(self) -> Prf:
-        return Prf("additive_prf", self.hash_key, width=1, self_hashed=False)
+    def prf(self) -> NamedSeeding:
+        return NamedSeeding("additive_prf", self.hash_key, width=1, self_hashed=False)
 
     @property
     def scheme(self) -> str:
@@ -184,6 +182,5 @@ class Simple(Extended):
 
 
 def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return (
-        Simple if "hash_key" in fields or fields.get("seeding_scheme") == "simple_1" else Extended
-    )
+    simple = "hash_key" in fields or fields.get("seeding_scheme") == "simple_1"
+    return Simple if simple else Extended

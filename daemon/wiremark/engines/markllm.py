@@ -11,18 +11,18 @@ import numpy as np
 
 from wiremark.engines.base.config import (
     Bias,
-    Chance,
     Count,
     EngineConfig,
+    Gamma,
+    Probability,
     Seed,
-    Share,
     Signed,
     Sizing,
     Width,
 )
 from wiremark.engines.base.deployment import Deployment, Generator
-from wiremark.engines.base.format import Format, Recast
-from wiremark.engines.base.native import PADDING, Scored, gamma_tail, nats, z_of
+from wiremark.engines.base.format import Format, Transformed
+from wiremark.engines.base.native import PADDING, ScoredText, gamma_tail, nats, z_of
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.base.seeded import (
     Seeded,
@@ -53,6 +53,8 @@ def _product(contexts: Ints, modulus: int) -> Ints:
 
 @dataclass(frozen=True)
 class Multiplied:
+    """The key times the product of the context, modulo the vocabulary size."""
+
     key: int = field(repr=False)
     width: int
     vocab_size: int
@@ -98,6 +100,8 @@ class Folded:
 
 @dataclass(frozen=True)
 class Digested:
+    """DiPmark's seeding: SHA-256 of the context and of 1,024 bits drawn from the key."""
+
     key: int = field(repr=False)
     width: int
 
@@ -143,19 +147,19 @@ class Hashed(Algorithm):
 
 
 class Green(Hashed):
-    gamma: Share = 0.5
+    gamma: Gamma = 0.5
     delta: Bias = 2.0
     z_threshold: float = 4.0
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         return {"score": z_of(text.values(), self.gamma)}
 
 
 class Unigram(Green):
     uses_device = False
 
-    def build(self, server: Deployment) -> Format:
-        return unigram_format(self, self.hash_key, server.size, self.gamma, self.delta)
+    def build(self, deployment: Deployment) -> Format:
+        return unigram_format(self.hash_key, deployment.size, self.gamma, self.delta)
 
 
 class EarlyKgw(Green):
@@ -163,20 +167,20 @@ class EarlyKgw(Green):
 
     prefix_length: Width = 1
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         seeding: Seeding = Summed(self.hash_key)
         if self.prefix_length > 1:
-            seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
-        return green_format(self, seeding, server.generator(), self.gamma, self.delta)
+            seeding = Multiplied(self.hash_key, self.prefix_length, deployment.size)
+        return green_format(seeding, deployment.generator(), self.gamma, self.delta)
 
 
 class Sweet(EarlyKgw):
     entropy_threshold: float = 0.9
 
-    def build(self, server: Deployment) -> Format:
-        return replace(super().build(server), gate=self.entropy_threshold)
+    def build(self, deployment: Deployment) -> Format:
+        return replace(super().build(deployment), gate=self.entropy_threshold)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         """Its own score counts only where the writing model's entropy was high."""
         return {"score_of_all_tokens": super().native_score(text)["score"]}
 
@@ -186,10 +190,9 @@ class Kgw(Green):
     f_scheme: Folding = "time"
     window_scheme: Literal["left", "self"] = "left"
 
-    def build(self, server: Deployment) -> Format:
-        generator, self_hashed = server.generator(), self.window_scheme == "self"
+    def build(self, deployment: Deployment) -> Format:
+        generator, self_hashed = deployment.generator(), self.window_scheme == "self"
         return green_format(
-            self,
             Folded(self.hash_key, self.prefix_length, self.f_scheme, self_hashed, generator),
             generator,
             self.gamma,
@@ -207,19 +210,19 @@ class Exp(Hashed):
     sequence_length: Count = 200
     top_k: int = 0
 
-    def build(self, server: Deployment) -> Format:
-        seeding = Multiplied(self.hash_key, self.prefix_length, server.size)
-        return Format(Uniforms(seeding, server.generator()), Gumbel(), native=self.native_score)
+    def build(self, deployment: Deployment) -> Format:
+        seeding = Multiplied(self.hash_key, self.prefix_length, deployment.size)
+        return Format(Uniforms(seeding, deployment.generator()), Gumbel())
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = text.values()
         return {"score": gamma_tail(len(values), nats(values))}
 
 
 class Dip(Algorithm):
     key: Seed = 42
-    gamma: Share = 0.5
-    alpha: Chance = 0.45
+    gamma: Gamma = 0.5
+    alpha: Probability = 0.45
     prefix_length: Width = 5
     z_threshold: float = 1.513
     ignore_history_generation: bool = False
@@ -229,16 +232,15 @@ class Dip(Algorithm):
     def published(self) -> bool:
         return self.key in PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
-        prf = Quantiles(Digested(self.key, self.prefix_length), server.generator())
+    def build(self, deployment: Deployment) -> Format:
+        prf = Quantiles(Digested(self.key, self.prefix_length), deployment.generator())
         # Whatever gamma is, the sampler moves probability to the permutation's second half.
-        rule = Recast(GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / server.size)
-        deduplicate_contexts = not self.ignore_history_generation
-        return Format(
-            prf, rule, deduplicate_contexts=deduplicate_contexts, native=self.native_score
+        rule = Transformed(
+            GreenList(0.5, 2.0), lambda quantiles: quantiles > 0.5 + 1 / deployment.size
         )
+        return Format(prf, rule, deduplicate_contexts=not self.ignore_history_generation)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         quantiles = text.values(1, None if self.ignore_history_detection else "context")
         greens, length = np.sum(quantiles >= np.float32(self.gamma)), len(quantiles) + 1
         return {"score": (greens - (1 - self.gamma) * length) / math.sqrt(length)}
@@ -253,14 +255,13 @@ class PermuteFlip(Algorithm, RollingConfig):
     def published(self) -> bool:
         return {self.seed, self.salt_key} <= PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         seeding = Rolling(self.seed, self.salt_key, self.ngram)
         # Small values are the evidence. They come in steps of 2**-24, from 0.
-        rule = Recast(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))
-        prf = Uniforms(seeding, server.generator(), self.payload)
-        return Format(prf, rule, native=self.native_score)
+        rule = Transformed(Gumbel(), lambda uniforms: np.maximum(1 - 2.0**-24 - uniforms, 0))
+        return Format(Uniforms(seeding, deployment.generator(), self.payload), rule)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         uniforms = text.values(self.ngram + 1)
         return {"score": -np.log(np.where(uniforms == 0, 1e-4, uniforms)).sum()}
 
@@ -273,7 +274,7 @@ class SynthId(Algorithm, TableSynthId):
     detector_type: Literal["mean", "weighted_mean", "bayesian"] = "mean"
     threshold: float = 0.52
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         name = "weighted_mean_score" if self.detector_type == "weighted_mean" else "mean_score"
         return {"score": super().native_score(text)[name]}
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
-from wiremark.engines.base.config import Chance, Count, EngineConfig, Width
+from wiremark.engines.base.config import Count, EngineConfig, Probability, Width
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, gamma_tail, nats
+from wiremark.engines.base.native import ScoredText, gamma_tail, nats
 from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.base.synthid import HashSynthId, fresh_keys
 from wiremark.marks.rules import Gumbel
@@ -23,7 +23,7 @@ from wiremark.stats.arrays import Floats, Ints, Words
 # Always uint32, which numpy keeps under arithmetic with Python's integers.
 Words32 = NDArray[Any]
 
-_MOST_CONTEXTS = 4096
+_MOST_CONTEXTS = 4096  # that its detector scores
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class SglangGumbel(Policy):
     key: Hexadecimal
     key_b: Hexadecimal | None = None
     context_window: Width = 4
-    mixing_probability: Chance = 0.5
-    max_probability: Chance = 1.0
+    mixing_probability: Probability = 0.5
+    max_probability: Probability = 1.0
 
     @property
     def scheme(self) -> str:
@@ -100,16 +100,14 @@ class SglangGumbel(Policy):
     def published(self) -> bool:
         return int(self.key, 16) in PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         prf = MurmurUniforms((int(self.key, 16),), self.context_window)
         if self.key_b:
             keys = (*prf.keys, int(self.key_b, 16))
             prf = MurmurUniforms(keys, prf.width, int(self.mixing_probability * 2**32))
-        return Format(
-            prf, Gumbel(), deduplicate_contexts=True, drafts=True, native=self.native_score
-        )
+        return Format(prf, Gumbel(), deduplicate_contexts=True, drafts=True)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = text.values(once="context")[:_MOST_CONTEXTS]
         count, score = len(values), float(nats(values))
         return {

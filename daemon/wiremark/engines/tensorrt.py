@@ -10,7 +10,7 @@ import numpy as np
 from wiremark.engines.base.config import EngineConfig
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format, TwoKeys
-from wiremark.engines.base.native import Scored, gamma_tail, nats
+from wiremark.engines.base.native import ScoredText, gamma_tail, nats
 from wiremark.engines.torch_rng.philox import HALF, ZERO, philox
 from wiremark.engines.vllm import PhiloxGumbel
 from wiremark.marks.keyed import GOLDEN, Word, mix
@@ -58,14 +58,14 @@ class TensorRt(PhiloxGumbel):
     algorithm: Literal["gumbel", "gumbel_dual_key"] = "gumbel"
     allow_request_opt_out: bool = True
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         first = TensorRtUniforms(self.key, self.context_width)
         if self.algorithm == "gumbel":
             return self._format(first, Gumbel())
         second = TensorRtUniforms(int(mix(np.uint64(self.key ^ 0xD1B54A32D192ED03))), first.width)
         return self._format(TwoKeys(first, second), EitherKey(Gumbel(), self.alpha))
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = text.values(
             once=None if self.deduplicate_contexts == "none" else "context",
             history=self.deduplicate_contexts_max_history,

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from wiremark.engines.base.config import Bias, Count, EngineConfig, Share, Signed, Whole, Width
+from wiremark.engines.base.config import Bias, Count, EngineConfig, Gamma, Signed, Whole, Width
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.base.native import ScoredText, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
-from wiremark.engines.base.seeded import green_family, wrapped
+from wiremark.engines.base.seeded import green_rule, wrapped
 from wiremark.marks.rules import Gumbel, SamplingRule, Tournament
-from wiremark.marks.window import Below, Prf
-from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.marks.window import Prf
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
 
 STEPS = 8191
 TOKEN_FACTOR = 100000007
@@ -25,7 +25,7 @@ _UNIFORMS: Floats = (np.arange(STEPS) / STEPS).astype(np.float32).astype(np.floa
 
 
 def coarse_inputs(seeds: Words, tokens: Ints) -> Words:
-    """The sum that is hashed. Of two keys' seeds, which differ by a constant, the first key's."""
+    """The sum that is hashed. Two keys' seeds differ by a constant, so the first key's will do."""
     first = seeds if seeds.ndim == 1 else seeds[:, 0]
     return first + (TOKEN_FACTOR * tokens).astype(np.uint64)
 
@@ -48,17 +48,33 @@ class CoarseUniforms:
         return _UNIFORMS.take((mixed ^ mixed >> 13) % STEPS)
 
 
-class Colours(Below):
+@dataclass(frozen=True)
+class CoarseGreens:
+    """A token is green where its uniform is under `gamma`."""
+
+    uniforms: CoarseUniforms
+    gamma: float
+
     @property
     def identity(self) -> tuple[object, ...]:
-        return "Below", self.prf, self.share
+        return "Below", self.uniforms, self.gamma
+
+    @property
+    def width(self) -> int:
+        return self.uniforms.width
+
+    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
+        return self.uniforms.seeds(contexts, tokens)
+
+    def values(self, seeds: Words, tokens: Ints) -> Bools:
+        return self.uniforms.values(seeds, tokens) < self.gamma
 
 
 @dataclass(frozen=True)
 class StridedLayers:
     """Layer l is the colour of the id that lies `l * stride` further on."""
 
-    colours: Colours
+    colours: CoarseGreens
     depth: int
     stride: int
 
@@ -92,7 +108,7 @@ class TextSeal(EngineConfig):
     base_watermark: Literal["gumbelmax", "greenlist", "synthid"] = "greenlist"
     secret_key: Signed = 42
     ngram: Annotated[Whole, Field(ge=1, le=10)] = 1
-    gamma: Share = 0.5
+    gamma: Gamma = 0.5
     delta: Bias = 2.0
     depth: Width = 30
     scoring_method: Literal["none", "v1", "v2"] = "v2"
@@ -118,6 +134,7 @@ class TextSeal(EngineConfig):
 
     @property
     def read_as(self) -> str:
+        """The type of the values. WaterMax only picks among drafts, by those of its base type."""
         return self.base_watermark if self.watermark_type == "watermax" else self.watermark_type
 
     def uniforms(self, key: int) -> Prf:
@@ -126,29 +143,27 @@ class TextSeal(EngineConfig):
     def _format(self, prf: Prf, rule: SamplingRule, **options: Any) -> Format:
         """TextSeal's hash is weak, and the two keys of a pair may be related or even equal."""
         options.setdefault("inputs", coarse_inputs)
-        native = self.native_score
-        return Format(prf, rule, native=native, measured=True, weak_hash=True, **options)
+        return Format(prf, rule, measured=True, weak_hash=True, **options)
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         if self.read_as == "gumbelmax":
             return self._format(self.uniforms(self.secret_key), Gumbel())
-        colours = Colours(
-            CoarseUniforms(self.secret_key, self.ngram), float(np.float32(self.gamma))
-        )
-        rule = green_family(int(np.sum(colours.share > _UNIFORMS)), STEPS, self.delta)
+        gamma = float(np.float32(self.gamma))
+        colours = CoarseGreens(CoarseUniforms(self.secret_key, self.ngram), gamma)
+        rule = green_rule(int(np.sum(gamma > _UNIFORMS)), STEPS, self.delta)
         if self.read_as != "synthid":
             return self._format(colours, rule)
         return self._format(
             StridedLayers(colours, self.depth, self.layer_stride),
-            Tournament(self.depth, rule.share),
+            Tournament(self.depth, rule.gamma),
             # Nearby ids after one context share bits, so then a context may count only once.
             deduplicate_contexts=self.layer_stride == 1,
         )
 
-    def scored(self, text: Scored) -> NDArray[Any]:
+    def scored(self, text: ScoredText) -> NDArray[Any]:
         return text.values(self.ngram + self.skipped, once_by_method(self.scoring_method))
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = self.scored(text)
         if self.read_as == "gumbelmax":
             total, p_value = float(nats(values)), gamma_tail(len(values), nats(values))

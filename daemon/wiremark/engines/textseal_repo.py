@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wiremark.engines.base.config import Chance, EngineConfig, Signed, Whole
+from wiremark.engines.base.config import EngineConfig, Probability, Signed, Whole
 from wiremark.engines.base.deployment import Deployment
-from wiremark.engines.base.format import Format, Recast, TwoKeys
-from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
+from wiremark.engines.base.format import Format, Transformed, TwoKeys
+from wiremark.engines.base.native import ScoredText, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.seeded import wrapped
 from wiremark.engines.textseal import STEPS, TOKEN_FACTOR, CoarseUniforms, TextSeal
 from wiremark.marks.keyed import GOLDEN, mix
@@ -92,16 +92,16 @@ def _fused(pairs: Floats) -> Floats:
 
 
 class Repository(TextSeal):
-    """The types that 0.0.5 has too."""
+    """The repository's fields, with the watermark types that 0.0.5 also has."""
 
     skipped = 0
     layer_stride = 659101
 
     secret_key_b: Signed = -1
     prf: Literal["textseal", "hires"] = "textseal"
-    mixing_alpha: Chance = 0.5
-    gumbel_val: Chance | None = None  # an earlier name for mixing_alpha
-    rho: Chance = 0.9
+    mixing_alpha: Probability = 0.5
+    gumbel_val: Probability | None = None  # an earlier name for mixing_alpha
+    rho: Probability = 0.9
     repeated_windows: Literal["reuse", "skip", "per_key"] = "reuse"
     key_routing: Literal[False] = False
     synthid_hash: Literal["textseal"] = "textseal"
@@ -125,37 +125,36 @@ class Newer(Repository):
     watermark_type: Literal["textseal", "textseal2", "automark", "textgrain"]  # type: ignore[assignment]
 
     @property
-    def _second_share(self) -> float:
+    def _second_key_rate(self) -> float:
         return 1 - (self.mixing_alpha if self.gumbel_val is None else self.gumbel_val)
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         key = self.secret_key
         keys = key, key + 12345 if self.secret_key_b < 0 else self.secret_key_b
         match self.watermark_type:
             case "textseal":
                 # Its generator ignores `prf`.
                 both = TwoKeys(*(CoarseUniforms(key, self.ngram) for key in keys))
-                rule = EitherKey(Gumbel(), self._second_share)
-                return self._format(both, rule)
+                return self._format(both, EitherKey(Gumbel(), self._second_key_rate))
             case "textseal2":
                 both = TwoKeys(*map(self.uniforms, keys))
-                return self._format(both, Recast(Gumbel(), _fused))
+                return self._format(both, Transformed(Gumbel(), _fused))
             case "automark":
                 return self._format(self.uniforms(key), Gumbel())
             case "textgrain":
                 return self._format(
                     GrainUniforms(key, self.ngram, self.textgrain_blocks, self.textgrain_columns),
                     # Rounded down again, so that the coarse values never pass for rarer ones.
-                    Recast(Gumbel(), lambda uniforms: uniforms - _HALF_STEP),
+                    Transformed(Gumbel(), lambda uniforms: uniforms - _HALF_STEP),
                     deduplicate_contexts=True,
                     self_hashed=True,
                     inputs=None,  # its seeds are already the sums that are hashed
                 )
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = self.scored(text)
         if self.watermark_type == "textseal":
-            score, p_value = mixed_gamma_test(values, self._second_share)
+            score, p_value = mixed_gamma_test(values, self._second_key_rate)
         else:
             uniforms = _fused(values) if self.watermark_type == "textseal2" else values
             score = float(nats(np.minimum(uniforms, 1 - 2.0**-53)))

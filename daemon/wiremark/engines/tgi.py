@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from wiremark.engines.base.config import Bias, EngineConfig, Share
+from wiremark.engines.base.config import Bias, EngineConfig, Gamma
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, z_test
+from wiremark.engines.base.native import ScoredText, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME
 from wiremark.engines.base.seeded import Summed, green_format
 
@@ -16,7 +16,7 @@ class Tgi(EngineConfig):
     uses_device = True
 
     watermark: Literal[True] = True
-    watermark_gamma: Share = 0.5
+    watermark_gamma: Gamma = 0.5
     watermark_delta: Bias = 2.0
 
     @property
@@ -27,11 +27,11 @@ class Tgi(EngineConfig):
     def published(self) -> bool:
         return True
 
-    def build(self, server: Deployment) -> Format:
-        colours = server.generator(), self.watermark_gamma, self.watermark_delta
-        return green_format(self, Summed(MILLIONTH_PRIME), *colours, drafts=True)
+    def build(self, deployment: Deployment) -> Format:
+        colours = deployment.generator(), self.watermark_gamma, self.watermark_delta
+        return green_format(Summed(MILLIONTH_PRIME), *colours, drafts=True)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         """It has no detector, so this is that of lm-watermarking, whose format it took."""
         return z_test(text.values(once="ngram"), self.watermark_gamma)
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from wiremark.engines.base.config import Bias, EngineConfig, Seed, Share, Whole, Width
+from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Seed, Whole, Width
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, binomial_tail, gamma_tail, nats, once_by_method
+from wiremark.engines.base.native import ScoredText, binomial_tail, gamma_tail, nats, once_by_method
 from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.base.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
 from wiremark.marks.rules import Gumbel
@@ -49,7 +49,7 @@ class ThreeBricks(RollingConfig):
     method: Literal["openai", "maryland"]
     ngram: Width = 4
     hash_key: Seed = 35317
-    gamma: Share = 0.25
+    gamma: Gamma = 0.25
     delta: Bias = 4.0
     scoring_method: Literal["none", "v1", "v2"] = "none"
 
@@ -61,14 +61,13 @@ class ThreeBricks(RollingConfig):
     def published(self) -> bool:
         return {self.seed, self.hash_key} <= PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
-        seeding, generator = Rolling(self.seed, self.hash_key, self.ngram), server.generator()
+    def build(self, deployment: Deployment) -> Format:
+        seeding, generator = Rolling(self.seed, self.hash_key, self.ngram), deployment.generator()
         if self.method == "openai":
-            prf = Uniforms(seeding, generator, self.payload)
-            return Format(prf, Gumbel(), native=self.native_score)
-        return green_format(self, seeding, generator, self.gamma, self.delta, shift=self.payload)
+            return Format(Uniforms(seeding, generator, self.payload), Gumbel())
+        return green_format(seeding, generator, self.gamma, self.delta, shift=self.payload)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = text.values(self.ngram + 1, once_by_method(self.scoring_method))
         if self.method == "openai":
             total, p_value = float(nats(values)), gamma_tail(len(values), nats(values))

@@ -7,16 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.base.config import (
-    Bias,
-    EngineConfig,
-    Seed,
-    Share,
-    Width,
-)
+from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Seed, Width
 from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, z_of, z_test
+from wiremark.engines.base.native import ScoredText, z_of, z_test
 from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
 from wiremark.engines.base.seeded import TABLE_SIZE, Summed, green_format, hash_table, wrapped
 from wiremark.engines.base.synthid import TableSynthId, fresh_keys
@@ -45,7 +39,7 @@ class Watermarking(EngineConfig):
     sizing = "model"
     uses_device = True
 
-    greenlist_ratio: Share = 0.25
+    greenlist_ratio: Gamma = 0.25
     bias: Bias = 2.0
     hashing_key: Seed = MILLIONTH_PRIME
     seeding_scheme: Literal["lefthash", "selfhash"] = "lefthash"
@@ -59,20 +53,22 @@ class Watermarking(EngineConfig):
     def published(self) -> bool:
         return self.hashing_key in PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
-        colours = server.generator(), self.greenlist_ratio, self.bias
+    def build(self, deployment: Deployment) -> Format:
+        colours = deployment.generator(), self.greenlist_ratio, self.bias
         if self.seeding_scheme == "lefthash":
             # Only the last token seeds a left hash, whatever the width.
-            return green_format(self, Summed(self.hashing_key), *colours, drafts=True)
+            return green_format(Summed(self.hashing_key), *colours, drafts=True)
         width = self.context_width - 1
-        seeding = SelfHash(self.hashing_key, width, server.generator(TABLE_SIZE), server.size)
+        seeding = SelfHash(
+            self.hashing_key, width, deployment.generator(TABLE_SIZE), deployment.size
+        )
         effective_width = min(width, 1)
         return green_format(
-            self, seeding, *colours, drafts=True, self_hashed=True, effective_width=effective_width
+            seeding, *colours, drafts=True, self_hashed=True, effective_width=effective_width
         )
 
-    def native_score(self, text: Scored) -> dict[str, float]:
-        """With `ignore_repeated_ngrams`, and the z-score without it."""
+    def native_score(self, text: ScoredText) -> dict[str, float]:
+        """Its detector's result with `ignore_repeated_ngrams`, and also its z-score without."""
         width = self.context_width - (self.seeding_scheme == "selfhash")
         return {
             **z_test(text.values(width, "ngram", width=width), self.greenlist_ratio),

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from wiremark.engines.base.config import Bias, EngineConfig, Share, Signed
+from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Signed
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, z_of
+from wiremark.engines.base.native import ScoredText, z_of
 from wiremark.engines.base.published import PUBLISHED
-from wiremark.engines.base.seeded import green_family
+from wiremark.engines.base.seeded import green_rule
 from wiremark.stats.arrays import Bools, Ints, Words
 
 
@@ -42,16 +42,15 @@ class FixedGreens:
         return self._colours.take(tokens, mode="wrap")
 
 
-def unigram_format(config: EngineConfig, key: int, size: int, gamma: float, delta: float) -> Format:
+def unigram_format(key: int, size: int, gamma: float, delta: float) -> Format:
     prf = FixedGreens(key, size, int(gamma * size))
-    rule = green_family(prf.count, size, delta)
-    return Format(prf, rule, drafts=True, native=config.native_score)
+    return Format(prf, green_rule(prf.count, size, delta), drafts=True)
 
 
 class Unigram(EngineConfig):
     sizing = "model"
 
-    fraction: Share = 0.5
+    fraction: Gamma = 0.5
     strength: Bias = 2.0
     wm_key: Signed = 0
 
@@ -63,10 +62,10 @@ class Unigram(EngineConfig):
     def published(self) -> bool:
         return self.wm_key in PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
-        return unigram_format(self, self.wm_key, server.size, self.fraction, self.strength)
+    def build(self, deployment: Deployment) -> Format:
+        return unigram_format(self.wm_key, deployment.size, self.fraction, self.strength)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         return {
             "z_score": z_of(text.values(), self.fraction),
             "z_score_unique": z_of(text.values(once="ngram"), self.fraction),

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.base.config import Chance, Count, EngineConfig, Unsigned, Width
+from wiremark.engines.base.config import Count, EngineConfig, Probability, Unsigned, Width
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import Scored, gamma_tail, mixed_gamma_test, nats
+from wiremark.engines.base.native import ScoredText, gamma_tail, mixed_gamma_test, nats
 from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.torch_rng.philox import HALF, LOW, ZERO, philox, word_of
 from wiremark.marks.keyed import Word
@@ -33,7 +33,7 @@ class VllmUniforms:
         return "VllmUniforms", self.key, self.width
 
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        # Contexts are absorbed four tokens at a time, and the last four are filled up.
+        # Contexts are absorbed four tokens at a time, and the last four are padded.
         columns = np.empty((self.width + -self.width % 4, len(contexts)), np.int64)
         columns[-4:] = 0xFFFFFFFF - np.arange(4)[:, None]
         columns[: self.width] = contexts.T
@@ -84,12 +84,12 @@ def _uniforms(key: Word, states: Words, tokens: Ints) -> Floats:
 
 
 class PhiloxGumbel(EngineConfig):
-    """The fields that TensorRT-LLM has too."""
+    """The fields that vLLM and TensorRT-LLM share."""
 
     key: Unsigned
     algorithm: str
     context_width: Width = 4
-    alpha: Chance = 0.1
+    alpha: Probability = 0.1
     prf: Literal["philox"] = "philox"
     deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
     deduplicate_contexts_max_history: Count | None = 8192
@@ -104,14 +104,14 @@ class PhiloxGumbel(EngineConfig):
         return self.key in PUBLISHED
 
     def _format(self, prf: Prf, rule: SamplingRule) -> Format:
-        return Format(prf, rule, deduplicate_contexts=True, drafts=True, native=self.native_score)
+        return Format(prf, rule, deduplicate_contexts=True, drafts=True)
 
 
 class Vllm(PhiloxGumbel):
     algorithm: Literal["gumbel", "dual_key_gumbel"] = "gumbel"
     enforce: bool = False
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         if self.algorithm == "gumbel":
             return self._format(VllmUniforms(self.key, self.context_width), Gumbel())
         both = VllmPair(self._derived(b"key_a"), self._derived(b"key_b"))
@@ -121,7 +121,7 @@ class Vllm(PhiloxGumbel):
         digest = hashlib.sha256(label + self.key.to_bytes(8, "big")).digest()
         return VllmUniforms(int.from_bytes(digest[:8], "big"), self.context_width)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         values = text.values(0, "context")
         if self.algorithm == "gumbel":
             score, p_value = float(nats(values)), gamma_tail(len(values), nats(values))

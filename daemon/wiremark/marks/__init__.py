@@ -1,1 +1,1 @@
-"""The maths of watermarks, with no I/O."""
+"""What schemes are made of: keyed randomness, sampling rules and the window scheme."""

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wiremark.stats.arrays import Floats, Ints, Words
+from wiremark.stats.arrays import Bools, Floats, Ints, Words
 from wiremark.stats.jit import compiled
 
 KEY_BYTES = 16
-_LANES = 256
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_LANES = 256  # rows hashed side by side
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # the increment of splitmix64
 
 Word = np.uint64
 SipState = tuple[Word, Word, Word, Word]
@@ -92,8 +92,8 @@ def to_uniforms(words: Words) -> Floats:
 
 
 @dataclass(frozen=True)
-class KeyedUniforms:
-    """A uniform for each token, seeded by a keyed hash of the `width` tokens before it."""
+class KeyedPrf:
+    """The base of wiremark's own PRFs: a seed is the SipHash of the `width` tokens before."""
 
     key: bytes = field(repr=False)
     width: int
@@ -101,5 +101,17 @@ class KeyedUniforms:
     def seeds(self, contexts: Ints, tokens: Ints) -> Words:
         return siphash(self.key, contexts)
 
+
+class KeyedUniforms(KeyedPrf):
     def values(self, seeds: Words, tokens: Ints) -> Floats:
         return to_uniforms(keyed_words(seeds, tokens))
+
+
+@dataclass(frozen=True)
+class KeyedGreens(KeyedPrf):
+    """A token is green where its uniform is under `gamma`."""
+
+    gamma: float
+
+    def values(self, seeds: Words, tokens: Ints) -> Bools:
+        return to_uniforms(keyed_words(seeds, tokens)) < self.gamma

@@ -1,11 +1,11 @@
-"""Unbiased families that lay the candidates out in a keyed order, from the least uniform up."""
+"""Unbiased sampling rules that sort the candidates by their keyed uniforms, smallest first."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.keyed import KeyedPrf, keyed_words, to_uniforms
 from wiremark.marks.scheme import draw
 from wiremark.stats.arrays import Floats, Ints, Words
 from wiremark.stats.law import TOKEN_PROBS, Law
@@ -23,7 +23,7 @@ def bins_of(uniforms: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Dip:
-    """Values are uniforms. The first `alpha` of the probability moves to the last `alpha`."""
+    """DiPmark, on uniforms. The first `alpha` of the probability moves to the last `alpha`."""
 
     alpha: float
 
@@ -36,11 +36,11 @@ class Dip:
 
     def choose(self, values: Floats, probs: Floats, rng: np.random.Generator) -> int:
         order = np.argsort(values)
-        weights = np.diff(self.bent(np.cumsum(probs[order])), prepend=0)
+        weights = np.diff(self.reweighted(np.cumsum(probs[order])), prepend=0)
         return int(order[draw(weights, rng)])
 
-    def bent(self, totals: Floats) -> Floats:
-        """What becomes of cumulative probabilities."""
+    def reweighted(self, totals: Floats) -> Floats:
+        """The cumulative probabilities after the move."""
         return np.maximum(totals - self.alpha, 0) + np.maximum(totals - 1 + self.alpha, 0)
 
 
@@ -48,7 +48,7 @@ class Dip:
 class InverseTransform:
     """Values are [n, 2]: a uniform that orders the tokens, and a point that they all share.
 
-    The token whose stretch of the cumulative probability holds the point is written.
+    The token whose interval of the cumulative probability holds the point is written.
     """
 
     @property
@@ -64,28 +64,19 @@ class InverseTransform:
         return int(order[np.searchsorted(totals, values[0, 1] * totals[-1])])
 
 
-@dataclass(frozen=True)
-class OrderAndPoint:
-    """The source of values for `InverseTransform`. A seed has one point, so it must be masked."""
-
-    uniforms: KeyedUniforms = field(repr=False)
-
-    @property
-    def width(self) -> int:
-        return self.uniforms.width
-
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return self.uniforms.seeds(contexts, tokens)
+class OrderAndPoint(KeyedPrf):
+    """The PRF for `InverseTransform`. A seed has one point, so contexts must be deduplicated."""
 
     def values(self, seeds: Words, tokens: Ints) -> Floats:
         no_token = np.full_like(tokens, -1)
-        return np.stack([self.uniforms.values(seeds, ids) for ids in (tokens, no_token)]).T
+        return np.stack([to_uniforms(keyed_words(seeds, ids)) for ids in (tokens, no_token)]).T
 
 
-def _stretches() -> tuple[Floats, Floats, Floats]:
-    """Where a token's stretch may start and end [TOKEN_PROBS, slices], and how likely [BINS, slices].
+def _intervals() -> tuple[Floats, Floats, Floats]:
+    """The possible starts and ends [TOKEN_PROBS, slices] of a token's interval of the cumulative
+    probability, and their weights [BINS, slices] given the bin of the token's uniform.
 
-    The share of its rivals' probability that lies before it is beta-binomial about its uniform.
+    The fraction of its rivals' probability that lies before it is beta-binomial about its uniform.
     """
     middles, steps = _EDGES[1:, None] - 0.5 / BINS, np.arange(_SLICES)
     before = np.cumprod(np.insert((_RIVALS * middles + steps) / (steps + 1), 0, 1, 1), axis=1)
@@ -101,12 +92,12 @@ def _law_from(marked: Floats) -> Law:
 
 @cache
 def _dip_law(rule: Dip) -> Law:
-    starts, ends, weights = _stretches()
-    return _law_from((rule.bent(ends) - rule.bent(starts)) @ weights.T)
+    starts, ends, weights = _intervals()
+    return _law_from((rule.reweighted(ends) - rule.reweighted(starts)) @ weights.T)
 
 
 @cache
 def _inverse_law() -> Law:
-    starts, ends, weights = _stretches()
+    starts, ends, weights = _intervals()
     overlaps = np.diff(np.clip(_EDGES, starts[:, :, None], ends[:, :, None]))
     return _law_from((weights @ overlaps).reshape(len(TOKEN_PROBS), -1))

@@ -1,4 +1,4 @@
-"""The three ways of marking that engines use: how each samples, and what it leaves behind."""
+"""Sampling rules: how keyed values choose a token, and the law of the chosen token's value."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +13,7 @@ from wiremark.stats.law import TOKEN_PROBS, Law
 
 
 class SamplingRule(Protocol):
-    """A use for keyed values. `values` has one row for each token."""
+    """A way to choose tokens by their keyed values. `values` has one row for each token."""
 
     @property
     def law(self) -> Law: ...
@@ -57,14 +57,14 @@ def _gumbel_law() -> Law:
 
 @dataclass(frozen=True)
 class GreenList:
-    """Values are colours, green with probability `share`. Green logits gain `bias`."""
+    """Values are true for green, which has probability `gamma`. Green logits gain `bias`."""
 
-    share: float
+    gamma: float
     bias: float
 
     @property
     def law(self) -> Law:
-        return _green_law(self.share, self.bias)
+        return _green_law(self.gamma, self.bias)
 
     def levels(self, values: Bools) -> Ints:
         return values.astype(np.int64)
@@ -74,17 +74,21 @@ class GreenList:
 
 
 @cache
-def _green_law(share: float, bias: float) -> Law:
-    null = np.array([1 - share, share])
+def _green_law(gamma: float, bias: float) -> Law:
+    null = np.array([1 - gamma, gamma])
     boosts = np.exp([0.0, bias])
     own = TOKEN_PROBS[:, None] * boosts
     chosen = null * own / (own + (1 - TOKEN_PROBS[:, None]) * (null @ boosts))
     return Law(null, chosen / chosen.sum(axis=1, keepdims=True))
 
 
+# A level is a weighted count of the layers' bits, with whole weights of this many bits.
+_WEIGHT_BITS = 3
+
+
 @dataclass(frozen=True)
 class Tournament:
-    """SynthID. Values are words whose bit l, one with probability `rate`, is layer l's."""
+    """SynthID. A value's bit l is the g-value of layer l, and is 1 with probability `rate`."""
 
     depth: int
     rate: float = 0.5
@@ -96,7 +100,7 @@ class Tournament:
     def levels(self, values: Words) -> Ints:
         weights = _layer_weights(self.depth)
         levels = np.zeros(len(values), np.int64)
-        for place in range(3):
+        for place in range(_WEIGHT_BITS):
             layers = sum(1 << int(layer) for layer in np.flatnonzero(weights >> place & 1))
             levels += np.bitwise_count(values & np.uint64(layers)).astype(np.int64) << place
         return levels
@@ -109,17 +113,17 @@ class Tournament:
 
 
 def _layer_strengths(depth: int) -> Floats:
-    """Each layer uses up some of the choice that is left for those below it."""
+    """Each layer uses up some entropy, so later layers mark more weakly."""
     return np.exp(-np.arange(depth) / 20)
 
 
 def _layer_weights(depth: int) -> Ints:
-    return np.maximum(np.rint(7 * _layer_strengths(depth)), 1).astype(np.int64)
+    return np.maximum(np.rint((2**_WEIGHT_BITS - 1) * _layer_strengths(depth)), 1).astype(np.int64)
 
 
 @cache
 def _tournament_law(depth: int, rate: float) -> Law:
-    # A chosen token's bit is one more often by a quarter of its rivals' probability.
+    # A chosen token's bit is likelier to be 1, by rate * (1 - rate) times its rivals' probability.
     lifts = np.outer(np.append(0.0, 1 - TOKEN_PROBS), _layer_strengths(depth)) * rate * (1 - rate)
     weights = _layer_weights(depth)
     sums = np.zeros((len(lifts), weights.sum() + 1))
@@ -131,26 +135,26 @@ def _tournament_law(depth: int, rate: float) -> Law:
 
 @dataclass(frozen=True)
 class EitherKey:
-    """Two keys, the second used for a random `share` of the tokens. Values are [n, 2]."""
+    """Each token is marked by one of two keys, picked at random. Values are [n, 2]."""
 
     rule: SamplingRule
-    share: float
+    second_key_rate: float
 
     @property
     def law(self) -> Law:
-        return either_law(self.rule.law, self.share)
+        return _either_law(self.rule.law, self.second_key_rate)
 
     def levels(self, values: NDArray[Any]) -> Ints:
         first, second = self.rule.levels(values[:, 0]), self.rule.levels(values[:, 1])
         return first * len(self.rule.law.null) + second
 
     def choose(self, values: NDArray[Any], probs: Floats, rng: np.random.Generator) -> int:
-        return self.rule.choose(values[:, int(rng.random() < self.share)], probs, rng)
+        return self.rule.choose(values[:, int(rng.random() < self.second_key_rate)], probs, rng)
 
 
 @cache
-def either_law(law: Law, share: float) -> Law:
-    """The law of a pair of levels, of which the second is the marked one with chance `share`."""
+def _either_law(law: Law, second_key_rate: float) -> Law:
+    """The law of a pair of levels, of which the second is marked at `second_key_rate`."""
     first = law.marked[:, :, None] * law.null
-    marked = (1 - share) * first + share * first.transpose(0, 2, 1)
+    marked = (1 - second_key_rate) * first + second_key_rate * first.transpose(0, 2, 1)
     return Law(np.outer(law.null, law.null).ravel(), marked.reshape(len(marked), -1))

@@ -1,4 +1,4 @@
-"""Schemes that write several replies side by side, and keep one that suits them."""
+"""Schemes that write several replies side by side, and keep one that carries their mark."""
 
 import sys
 from abc import abstractmethod
@@ -17,28 +17,26 @@ Searcher = Callable[[Sequence[Choices]], list[tuple[int, int]]]
 
 @dataclass(frozen=True)
 class SearchLimits:
-    """The limits within which a search runs."""
-
     width: int  # how many hypotheses may live at once
     max_tokens: int = sys.maxsize
     ends: Collection[int] = ()  # the tokens that end a reply
 
 
 class SearchingScheme(Scheme):
-    width = 8  # the room that it would like
+    width = 8  # how many hypotheses it asks for
 
     @abstractmethod
-    def searcher(self, draft_context: DraftContext, room: SearchLimits) -> Searcher:
+    def searcher(self, draft_context: DraftContext, limits: SearchLimits) -> Searcher:
         """A fresh search for one reply, or an InputError if this key cannot draft."""
 
     def sampler(self, draft_context: DraftContext) -> Sampler:
-        """With no room to search the mark still goes in, at more cost to the text."""
+        """A search of one hypothesis still makes the mark, at more cost to the text's quality."""
         search = self.searcher(draft_context, SearchLimits(width=1))
         return lambda reply, choices: search([choices])[0][1]
 
 
 def thin(weights: Floats, width: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """At most `width` indices, with new weights whose means are the old: priority sampling."""
+    """Priority sampling: at most `width` indices, with unbiased estimates of their weights."""
     if len(weights) <= width:
         return np.arange(len(weights)), weights
     if width == 1:

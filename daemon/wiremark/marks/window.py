@@ -17,14 +17,14 @@ from wiremark.marks.scheme import (
     Scheme,
     Tokens,
     TokenValues,
-    draw,
+    unmarked_sampler,
 )
 from wiremark.stats.arrays import Bools, Floats, Ints, Words
 from wiremark.stats.jit import compiled
 
 
 class Prf(Protocol):
-    """Keyed randomness. Drafting and detection both get their values here."""
+    """A keyed pseudorandom function, from which drafting and detection both get their values."""
 
     @property
     def width(self) -> int:
@@ -34,7 +34,7 @@ class Prf(Protocol):
         """A seed for each context [n, width], oldest token first.
 
         Two rows must get equal seeds exactly when they get the same random values, since that is
-        how repeats are told. Only a self-hashing prf looks at `tokens` [n].
+        how repeats are recognised. Only a self-hashing PRF looks at `tokens` [n].
         """
 
     def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
@@ -42,26 +42,8 @@ class Prf(Protocol):
 
 
 @dataclass(frozen=True)
-class Below:
-    """Colours from a prf of uniforms: green where under `share`."""
-
-    prf: Prf
-    share: float
-
-    @property
-    def width(self) -> int:
-        return self.prf.width
-
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return self.prf.seeds(contexts, tokens)
-
-    def values(self, seeds: Words, tokens: Ints) -> Bools:
-        return self.prf.values(seeds, tokens) < self.share
-
-
-@dataclass(frozen=True)
 class Pair:
-    """Two sources of one width side by side. Seeds and values are [n, 2]."""
+    """Two PRFs of one width side by side. Seeds and values are [n, 2]."""
 
     first: Prf
     second: Prf
@@ -80,7 +62,7 @@ class Pair:
 
 @compiled
 def first_uses(words: Words) -> Bools:
-    """True where a word has not occurred before."""
+    """True where a word has not occurred before. This is a hash set with linear probing."""
     size = 4
     while size < 2 * len(words):
         size *= 2
@@ -105,19 +87,16 @@ def contexts_of(ids: Ints, width: int) -> Ints:
 
 @dataclass(frozen=True)
 class WindowScheme(Scheme):
-    """A prf of keyed values and a family that uses them.
-
-    `deduplicate_contexts` leaves a token unmarked where its context has occurred before, which keeps an
-    unbiased family unbiased over a whole reply. `self_hashed` says that seeds depend on the
-    token too. `effective_width` is for sources whose seed is decided by fewer tokens than they look at.
-    """
+    """A PRF that gives each token a value, and a rule that samples by those values."""
 
     prf: Prf
     rule: SamplingRule
+    # Whether a token is left unmarked where its context has occurred before. That keeps an unbiased
+    # rule unbiased over a whole reply.
     deduplicate_contexts: bool = False
-    self_hashed: bool = False
-    effective_width: int | None = None
-    held_back: float = 0.0
+    self_hashed: bool = False  # whether a seed depends on the token too
+    effective_width: int | None = None  # where fewer tokens than `prf.width` decide a seed
+    held_back: float = 0.0  # as in `TokenValues`
 
     def read(self, tokens: Tokens) -> TokenValues:
         width = self.prf.width
@@ -144,7 +123,7 @@ class WindowScheme(Scheme):
         )
 
     def _race(self, seeds: Words) -> Race | None:
-        """Rivals are fresh evidence only where each seed is counted once, whatever the token."""
+        """The values of unwritten tokens, which are independent only if each seed counts once."""
         either = self.rule if isinstance(self.rule, EitherKey) else None
         if (either.rule if either else self.rule) != Gumbel():
             return None
@@ -156,7 +135,7 @@ class WindowScheme(Scheme):
             values = self.prf.values(repeated, rivals.ravel())
             return values.reshape(*rivals.shape, 2 if either else 1)
 
-        return Race(uniforms, either.share if either else 0.0)
+        return Race(uniforms, either.second_key_rate if either else 0.0)
 
     def identities(self, seeds: Words, tokens: Ints) -> Words:
         """Equal for tokens that must not both be counted."""
@@ -173,14 +152,14 @@ class WindowScheme(Scheme):
         return self.prf.values(seeds, candidates)
 
     def sampler(self, draft_context: DraftContext) -> Sampler:
-        width = self.prf.width
+        width, unmarked = self.prf.width, unmarked_sampler(draft_context.rng)
         used: set[tuple[int, ...]] = set()
 
         def sample(reply: Sequence[int], choices: Choices) -> int:
-            # The prompt is never context, since a reader does not have it.
+            # The prompt is never context, since the detector does not have it.
             context = tuple(reply[max(len(reply) - width, 0) :])
             if len(context) < width or context in used:
-                return int(choices.ids[draw(choices.probs, draft_context.rng)])
+                return unmarked(reply, choices)
             if self.deduplicate_contexts:
                 used.add(context)
             values = self.candidate_values(context, choices.ids)

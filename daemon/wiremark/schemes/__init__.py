@@ -1,9 +1,15 @@
-"""wiremark's own schemes. Each is one file, named in the table here and imported when used."""
+"""wiremark's own schemes, each imported only when it is used.
+
+To add one, write a file in this folder that defines one subclass of `SchemeConfig`. The file's name
+is the scheme's, with hyphens for underscores: `permute_flip.py` is "permute-flip".
+"""
 
 import secrets
 from abc import abstractmethod
 from collections.abc import Mapping
-from pkgutil import resolve_name
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,38 +18,36 @@ from wiremark.marks.scheme import Scheme
 
 DEFAULT_SCHEME = "gumbel"
 
-SCHEMES = {
-    "gumbel": "gumbel:DualGumbel",
-    "kgw": "kgw:Kgw",
-    "unigram": "unigram:Unigram",
-    "synthid": "synthid:SynthId",
-    "permute-flip": "permute_flip:PermuteFlip",
-    "unbiased": "unbiased:Unbiased",
-    "dipmark": "dipmark:Dipmark",
-    "exp-edit": "edit.exp_edit:ExpEdit",
-    "its-edit": "edit.its_edit:ItsEdit",
-    "undetectable": "undetectable:Undetectable",
-    "prc": "edit.prc:Prc",
-    "sweet": "sweet:Sweet",
-    "codeip": "message.codeip:CodeIp",
-    "sir": "learned.sir:Sir",
-    "token-specific": "learned.token_specific:TokenSpecific",
-    "adaptive": "learned.adaptive:Adaptive",
-    "upv": "learned.upv:Upv",
-    "signature": "signature.signature:Signature",
-    "bileve": "signature.bileve:Bileve",
-    "mpac": "message.mpac:Mpac",
-    "three-bricks": "message.three_bricks:ThreeBricks",
-}
+# These are offered first, in this order. Subfolders also hold files that are not schemes, so a
+# scheme in a subfolder is known only if it is listed here.
+_LISTED = """gumbel kgw unigram synthid permute_flip unbiased dipmark edit.exp_edit edit.its_edit
+undetectable edit.prc sweet message.codeip learned.sir learned.token_specific learned.adaptive
+learned.upv signature.signature signature.bileve message.mpac message.three_bricks"""
+_FOUND = [module.name for module in iter_modules(__path__) if not module.ispkg]
+
+# The module of each scheme, by the scheme's name.
+SCHEMES = {name.split(".")[-1].replace("_", "-"): name for name in [*_LISTED.split(), *_FOUND]}
 
 
-class SchemeConfig(BaseModel):
+class BaseConfig(BaseModel):
+    """A watermark's settings, ours or an engine's. A misspelt one is refused, never ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, fields: Mapping[str, object], subject: str) -> Self:
+        """Invalid fields raise an InputError whose sentence begins with `subject`."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise invalid_fields(subject, error) from None
+
+
+class SchemeConfig(BaseConfig):
     """A scheme's settings. With a secret they make a watermark.
 
     A key stores every setting, so a default may change without changing an existing key's marks.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def new_secret(self) -> bytes:
         return secrets.token_bytes(16)
@@ -57,10 +61,13 @@ class SchemeConfig(BaseModel):
 
 
 def configure(scheme: str, settings: Mapping[str, object]) -> SchemeConfig:
+    """A scheme's settings, checked, with defaults for those left out."""
     if scheme not in SCHEMES:
         raise InputError(f"There is no scheme {scheme!r}. Choose from: {', '.join(SCHEMES)}.")
-    kind: type[SchemeConfig] = resolve_name(f"{__name__}.{SCHEMES[scheme]}")
-    try:
-        return kind.model_validate(settings)
-    except ValidationError as error:
-        raise invalid_fields(f"These {scheme} settings", error) from None
+    module = import_module(f"{__name__}.{SCHEMES[scheme]}")
+    for member in vars(module).values():
+        defined_here = isinstance(member, type) and member.__module__ == module.__name__
+        if defined_here and issubclass(member, SchemeConfig):
+            config: SchemeConfig = member.checked(settings, f"These {scheme} settings")
+            return config
+    raise TypeError(f"{module.__name__} must define a subclass of SchemeConfig.")

@@ -13,7 +13,7 @@ from wiremark.schemes import SchemeConfig
 
 class DualGumbel(SchemeConfig):
     context: int = Field(3, ge=1, le=16)
-    # The share of tokens marked with the second sub-key, which is never handed out.
+    # The fraction of tokens marked with the second sub-key, which is never handed out.
     held_back: float = Field(0.25, gt=0, lt=1)
 
     def new_secret(self) -> bytes:

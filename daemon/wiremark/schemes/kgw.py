@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
-from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.keyed import KeyedGreens
 from wiremark.marks.rules import GreenList
-from wiremark.marks.window import Below, WindowScheme
+from wiremark.marks.scheme import Scheme
+from wiremark.marks.window import WindowScheme
 from wiremark.schemes import SchemeConfig
 
 
@@ -13,8 +14,8 @@ class Kgw(SchemeConfig):
     gamma: float = Field(0.25, gt=0, lt=1)
     delta: float = Field(3.0, gt=0, le=20)
 
-    def build(self, secret: bytes) -> WindowScheme:
-        colours = Below(KeyedUniforms(secret, self.context), self.gamma)
+    def build(self, secret: bytes) -> Scheme:
+        greens = KeyedGreens(secret, self.context, self.gamma)
         return WindowScheme(
-            colours, GreenList(self.gamma, self.delta), deduplicate_contexts=self.context >= 3
+            greens, GreenList(self.gamma, self.delta), deduplicate_contexts=self.context >= 3
         )

@@ -12,6 +12,7 @@ from wiremark.schemes import SchemeConfig
 from wiremark.stats.arrays import Floats
 from wiremark.stats.law import TOKEN_PROBS, Law
 
+# The law assumes that this many other tokens share the probability that the chosen one leaves.
 _RIVALS = 3
 
 

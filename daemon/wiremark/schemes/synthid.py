@@ -1,28 +1,16 @@
 """SynthID Text's tournament on wiremark's own randomness. It leaves the distribution as it is."""
 
-from dataclasses import dataclass
-
 from pydantic import Field
 
-from wiremark.marks.keyed import KeyedUniforms, keyed_words
+from wiremark.marks.keyed import KeyedPrf, keyed_words
 from wiremark.marks.rules import Tournament
 from wiremark.marks.window import WindowScheme
 from wiremark.schemes import SchemeConfig
 from wiremark.stats.arrays import Ints, Words
 
 
-@dataclass(frozen=True)
-class KeyedBits:
-    """The 64 bits behind each keyed uniform."""
-
-    uniforms: KeyedUniforms
-
-    @property
-    def width(self) -> int:
-        return self.uniforms.width
-
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return self.uniforms.seeds(contexts, tokens)
+class KeyedBits(KeyedPrf):
+    """64 random bits for each token, one for each layer."""
 
     def values(self, seeds: Words, tokens: Ints) -> Words:
         return keyed_words(seeds, tokens)
@@ -33,5 +21,5 @@ class SynthId(SchemeConfig):
     depth: int = Field(30, ge=1, le=64)
 
     def build(self, secret: bytes) -> WindowScheme:
-        bits = KeyedBits(KeyedUniforms(secret, self.context))
+        bits = KeyedBits(secret, self.context)
         return WindowScheme(bits, Tournament(self.depth), deduplicate_contexts=True)

@@ -15,7 +15,8 @@ class Unbiased(SchemeConfig):
     reweight: Literal["delta", "gamma"] = "delta"
 
     def build(self, secret: bytes) -> WindowScheme:
-        uniforms = KeyedUniforms(secret, self.context)
         if self.reweight == "gamma":
+            uniforms = KeyedUniforms(secret, self.context)
             return WindowScheme(uniforms, Dip(alpha=0.5), deduplicate_contexts=True)
-        return WindowScheme(OrderAndPoint(uniforms), InverseTransform(), deduplicate_contexts=True)
+        prf = OrderAndPoint(secret, self.context)
+        return WindowScheme(prf, InverseTransform(), deduplicate_contexts=True)

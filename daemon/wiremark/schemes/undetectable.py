@@ -12,16 +12,9 @@ from pydantic import Field
 
 from wiremark.marks.keyed import KeyedUniforms
 from wiremark.marks.rules import Gumbel
-from wiremark.marks.scheme import (
-    Choices,
-    DraftContext,
-    Sampler,
-    Scheme,
-    Tokens,
-    TokenValues,
-    unmarked_sampler,
-)
+from wiremark.marks.scheme import Choices, DraftContext, Sampler, Scheme, unmarked_sampler
 from wiremark.marks.window import WindowScheme
+from wiremark.marks.wrappers import Wrapper
 from wiremark.schemes import SchemeConfig
 
 
@@ -31,28 +24,24 @@ class Undetectable(SchemeConfig):
     surprisal: float = Field(20.0, gt=0)
 
     def build(self, secret: bytes) -> Scheme:
-        window = WindowScheme(
-            KeyedUniforms(secret, self.context), Gumbel(), deduplicate_contexts=True
-        )
-        return AfterSurprises(window, self.surprisal)
+        uniforms = KeyedUniforms(secret, self.context)
+        window = WindowScheme(uniforms, Gumbel(), deduplicate_contexts=True)
+        return SurprisalGated(window, self.context, self.surprisal)
 
 
 @dataclass(frozen=True)
-class AfterSurprises(Scheme):
-    """Marks a token only where the model gave its context at most exp(-surprisal)."""
+class SurprisalGated(Wrapper):
+    """Marks a token only where the `width` before it had a probability under exp(-surprisal)."""
 
-    window: WindowScheme
+    width: int
     surprisal: float
 
-    def read(self, tokens: Tokens) -> TokenValues:
-        return self.window.read(tokens)
-
     def sampler(self, draft_context: DraftContext) -> Sampler:
-        marked, unmarked = self.window.sampler(draft_context), unmarked_sampler(draft_context.rng)
+        marked, unmarked = self.inner.sampler(draft_context), unmarked_sampler(draft_context.rng)
         surprisals: list[float] = []
 
         def sample(reply: Sequence[int], choices: Choices) -> int:
-            fresh = sum(surprisals[-self.window.prf.width :]) >= self.surprisal
+            fresh = sum(surprisals[-self.width :]) >= self.surprisal
             token = (marked if fresh else unmarked)(reply, choices)
             surprisals.append(-math.log(choices.probs[choices.ids == token][0]))
             return token

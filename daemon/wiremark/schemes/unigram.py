@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from wiremark.marks.keyed import KeyedUniforms
+from wiremark.marks.keyed import KeyedGreens
 from wiremark.marks.rules import GreenList
-from wiremark.marks.window import Below, WindowScheme
+from wiremark.marks.window import WindowScheme
 from wiremark.schemes import SchemeConfig
 
 
@@ -13,5 +13,5 @@ class Unigram(SchemeConfig):
     delta: float = Field(3.0, gt=0, le=20)
 
     def build(self, secret: bytes) -> WindowScheme:
-        colours = Below(KeyedUniforms(secret, width=0), self.gamma)
-        return WindowScheme(colours, GreenList(self.gamma, self.delta))
+        greens = KeyedGreens(secret, 0, self.gamma)
+        return WindowScheme(greens, GreenList(self.gamma, self.delta))

@@ -6,21 +6,22 @@ import numpy as np
 
 from wiremark.stats.arrays import Floats
 
-# The probabilities that the writer may have given the token it chose, evenly spaced in log odds.
+# A grid of the probabilities that the writing model may have given the token it chose, evenly
+# spaced in log odds. A *belief* about that probability is a distribution over this grid.
 TOKEN_PROBS: Floats = 1 / (1 + np.exp(-np.linspace(-9.0, 6.0, 31)))
 
 
 @dataclass(frozen=True, eq=False)
 class Law:
-    """Keyed values fall into L levels.
+    """The distribution of a token's level: its keyed value, rounded to one of L whole numbers.
 
-    `null` must be exact, or err towards the levels that speak for the mark, since p-values rest on
-    it. `marked` only decides how the levels are weighed: a poor model of it loses power, never
-    validity. Score tables are cached by identity, so make each law once.
+    `null` is that on unmarked text. P-values rest on it, so it must be exact, or overstate the
+    levels that are evidence of the mark. `marked` only decides how levels are scored: a poor model
+    loses power, never validity. Score tables are cached by identity, so make each law once.
     """
 
     null: Floats  # [L]
-    marked: Floats  # [len(TOKEN_PROBS), L]: the same, given the chosen token's probability
+    marked: Floats  # [len(TOKEN_PROBS), L]: with the mark, given the chosen token's probability
     # [L]: where `null` errs on purpose, the best estimate of the truth. Only z-scores use it.
     estimate: Floats | None = None
 

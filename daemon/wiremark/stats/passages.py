@@ -12,12 +12,14 @@ import numpy as np
 from wiremark.stats.arrays import Bools, Floats, Ints
 from wiremark.stats.jit import compiled
 
-_STARTS_MARKED = 0.25
-_LEAVES = 1 / 150
+# The probability that a text begins in a marked stretch, and that such a stretch ends at a token.
+_STARTS_MARKED, _LEAVES = 0.25, 1 / 150
+_RESCALE_AT = 1e100
 
 
 @compiled
 def _enters(length: int) -> float:
+    """The probability that a marked stretch begins at a token: about once in a text."""
     return 1 / max(length, 100)
 
 
@@ -30,8 +32,9 @@ def log_mean_ratio(ratios: Floats) -> float:
         marked *= math.exp(ratio)
         flow = plain * enters - marked * _LEAVES
         plain, marked = plain - flow, marked + flow
-        if plain + marked > 1e100:
-            plain, marked, log_scale = plain / 1e100, marked / 1e100, log_scale + math.log(1e100)
+        if plain + marked > _RESCALE_AT:
+            plain, marked = plain / _RESCALE_AT, marked / _RESCALE_AT
+            log_scale += math.log(_RESCALE_AT)
     return log_scale + math.log(plain + marked)
 
 

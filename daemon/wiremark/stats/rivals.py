@@ -14,6 +14,7 @@ from wiremark.stats.arrays import Floats, Ints
 from wiremark.stats.law import Law
 from wiremark.stats.scores import ScoreTable
 
+# The bins of that minimum are the rivals' levels.
 _EDGES = np.array([0, 0.05, 0.12, 0.25, 0.45, 0.7, 1, 1.4, 1.9, 2.6, 3.5, np.inf])
 RIVAL_NULL: Floats = -np.diff(np.exp(-_EDGES))
 
@@ -40,7 +41,9 @@ class RaceScores:
     def learned(
         cls, own: Law, beliefs: Floats, rival_laws: Floats, second_key_rate: float
     ) -> "RaceScores":
-        """`rival_laws` [G, own levels, rival levels] is their law, given a group and level."""
+        """`rival_laws` [G, own levels, rival levels] is the law of the rivals' level on marked
+        text, given the token's group and own level. `second_key_rate` is 0 under one key.
+        """
         marked = own.marked_under(beliefs)[:, :, None] * rival_laws
         null = np.broadcast_to(np.outer(own.null, RIVAL_NULL), marked.shape)
         pools = np.searchsorted(_POOL_EDGES, np.log(marked / null + 1e-9))

@@ -1,4 +1,4 @@
-"""Turning levels into evidence."""
+"""Scoring each token's level by its log likelihood ratio, and summing the scores."""
 
 from dataclasses import dataclass, replace
 
@@ -8,11 +8,12 @@ from wiremark.stats.arrays import Floats, Ints
 from wiremark.stats.law import TOKEN_PROBS, Law
 from wiremark.stats.tails import log_upper_tail, z_score
 
-# The share of a marked text's tokens taken to be edited, so that no one token can sink a passage.
+# The fraction of a marked text's tokens assumed to be edited, which bounds a token's lowest score.
 _EDITED = 0.05
 _STEPS_PER_NAT = 16
 
-# What is believed of a token's probability when nothing is known: as in a chat model's prose.
+# The belief about a token's probability when no model has read the text: a bell curve in log odds,
+# with about the mean and spread of a chat model's prose.
 _ODDS = np.log(TOKEN_PROBS / (1 - TOKEN_PROBS))
 _BELL = np.exp(-0.5 * ((_ODDS - 0.5) / 3.2) ** 2)
 UNINFORMED: Floats = (_BELL / _BELL.sum())[None]
@@ -23,7 +24,8 @@ class ScoreTable:
     """Log likelihood ratios for G groups of tokens and L levels, and their null laws.
 
     Sums are taken over `steps`, the ratios rounded to whole numbers from 0, so that their tail
-    is a finite convolution. Groups may depend on the text and on a model, but never on the key.
+    is a finite convolution. A group is the tokens that share a belief. Groups may depend on the
+    text and on a model, but never on the key.
     """
 
     ratios: Floats  # [G, L]; on unrelated text the mean of exp(ratio) is 1 at most
@@ -65,7 +67,7 @@ def _laws_of(steps: Ints, null: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class ScoreSum:
-    """The sum of some tokens' scores, with what it takes to judge it."""
+    """The sum of some tokens' scores, with each group's null law and number of tokens."""
 
     laws: Floats
     counts: Ints

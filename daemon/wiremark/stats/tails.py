@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from wiremark.stats.arrays import Floats, Ints
 from wiremark.stats.jit import compiled
 
-_STEEPEST_TILT = 20.0
+_STEEPEST_TILT, _NEWTON_STEPS = 20.0, 60
+# A frequency whose spectrum is under exp(-30) adds nothing to the tail.
+_NEGLIGIBLE_DECAY = 60
 
 
 @compiled
@@ -40,7 +42,7 @@ def _centred(laws: Floats, counts: Ints, total: int) -> tuple[float, Floats, flo
     """A slope that moves the sum's mean near `total`, and its tilt. Newton's method, bracketed."""
     slope, low, high = 0.0, 0.0, _STEEPEST_TILT
     tilted, log_scale, mean, variance = _tilt(laws, counts, slope)
-    for _ in range(60):
+    for _ in range(_NEWTON_STEPS):
         gap = total - mean
         if gap * gap <= 0.25 * variance + 1e-6 or (slope == 0 and gap < 0):
             break
@@ -58,12 +60,12 @@ def _discounted_tail(
 ) -> float:
     """The sum of P(total + j) * exp(-slope * j) over half a period, from the laws' spectra."""
     half = spectra.shape[1] - 1
-    fading = np.zeros(half + 1)
+    decay = np.zeros(half + 1)
     for group in range(len(counts)):
-        fading += counts[group] * (1 - spectra[group].real ** 2 - spectra[group].imag ** 2)
+        decay += counts[group] * (1 - spectra[group].real ** 2 - spectra[group].imag ** 2)
     tail = 0.0
-    # The sum's spectrum is below exp(-fading / 2), which at most frequencies is nothing.
-    for k in np.flatnonzero(fading < 60):
+    # The sum's spectrum is below exp(-decay / 2), so most frequencies can be skipped.
+    for k in np.flatnonzero(decay < _NEGLIGIBLE_DECAY):
         log_spectrum = 1j * math.pi * (k * total % (2 * half)) / half
         for group in range(len(counts)):
             log_spectrum += counts[group] * cmath.log(spectra[group, k] + 1e-300)
@@ -91,6 +93,7 @@ def log_upper_tail(laws: Floats, counts: Ints, total: int) -> float:
     spread = math.sqrt(variance)
     if not len(counts) or total < mean - 4 * spread - 1:
         return 0.0
+    # The period holds seven standard deviations each way, so that wrapping round is negligible.
     period = 1 << int(2 * (max(mean - total, 0) + 7 * spread + laws.shape[1])).bit_length()
     tail = _discounted_tail(np.fft.rfft(tilted, period), counts, total, slope)
     return min(log_scale - slope * total + math.log(tail), 0.0)

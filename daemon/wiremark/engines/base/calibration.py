@@ -1,7 +1,7 @@
 """What an engine's key really does on unmarked text, since its randomness may be poor.
 
-A family's law assumes ideal random values. Here that law is replaced by one that gives the high
-levels at least as often as the key in hand does. P-values under it can only be too large.
+A sampling rule's law assumes ideal random values. Here that law is replaced by one that gives the
+high levels at least as often as the key in hand does. P-values under it can only be too large.
 """
 
 import math
@@ -16,24 +16,25 @@ from wiremark.stats.arrays import Floats, Ints, Words
 from wiremark.stats.law import Law
 from wiremark.stats.scores import UNINFORMED
 
-# Every token may lean towards the mark by this many standard deviations without counting as
+# Every token's score may be biased upwards by this many standard deviations without counting as
 # evidence. A smaller bias, whatever its cause, never adds up to a verdict in a text of any length.
 ALLOWANCE = 0.01
-# Under a weak hash, the tokens of regular text, such as a numbered list, lean together: by up to
-# 0.027 standard deviations, as a spread over keys. That outgrows chance as the root of the length,
-# so the allowance grows too, by enough to cover it five standard deviations out.
+# Under a weak hash, the tokens of regular text, such as a numbered list, share a bias whose spread
+# over keys is up to 0.027 standard deviations. Its effect on z grows as the root of the length, so
+# the allowance grows too, by enough to cover a key five times that spread from the mean.
 _WEAK_HASH_GROWTH, _WEAK_HASH_ALLOWANCE = 0.002, 0.08
 
 # A measured frequency is raised by this many of its standard errors.
 _STANDARD_ERRORS = 3.0
 _BATCH = 2**16
-# The measuring error grows into z as the root of tokens over probes, so long texts get more probes.
+# A probe is a token of random text. The error of the measured law adds to z as the root of tokens
+# over probes, so long texts get more probes.
 _PROBES_A_TOKEN, _MOST_BATCHES = 4, 128
 # Levels too rare to be measured in one batch all get the same score.
 _RARE = 32 / _BATCH
 
 _SEED_PROBES, _FEW_TOKENS = 256, 32
-# Among 256 contexts, fewer distinct seeds than this means that the key has under about 1,000.
+# If 256 contexts give fewer distinct seeds than this, the key has under about 1,000 seeds in all.
 _ENOUGH_SEEDS = 224
 
 
@@ -94,7 +95,7 @@ def _from_counts(
 
 
 def _bounded(ideal: Law, lifts: Floats, estimate: Floats, error: float, allowance: float) -> Law:
-    """The law that has each level, together with those above it, as often as could be true.
+    """The law whose every upper tail is at the upper confidence bound of that of `estimate`.
 
     `error` is the square of the standard errors to allow, over the number of probes.
     """
@@ -119,11 +120,11 @@ def _lifts(law: Law) -> Floats:
 
 
 def _from_strongest(law: Law) -> Ints:
-    """The levels in order, from the one that speaks most for the mark."""
+    """The levels in order, from the strongest evidence of the mark to the weakest."""
     return np.argsort(-(UNINFORMED @ _lifts(law))[0], kind="stable")
 
 
-def measured_reach(prf: Prf) -> int:
+def measured_width(prf: Prf) -> int:
     """How many tokens of context really decide a seed, where a poor key makes that under two.
 
     A key of 0 or a large power of two can leave few seeds or one, and a rolling hash under such a
@@ -139,5 +140,5 @@ def measured_reach(prf: Prf) -> int:
 
 
 def _distinct(seeds: Words) -> int:
-    """Of two keys' seeds, the first key's."""
+    """How many different seeds there are. With two keys, only the first key's are counted."""
     return len(set(seeds.reshape(len(seeds), -1)[:, 0].tolist()))

@@ -1,4 +1,4 @@
-"""The part of a key that no configuration shows: what the engine ran on."""
+"""The part of a key that no configuration shows: the engine's device and vocabulary size."""
 
 import re
 from dataclasses import dataclass

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from wiremark.engines.base.calibration import (
     MeasuredNull,
     enumerated,
-    measured_reach,
+    measured_width,
     with_allowance,
 )
-from wiremark.engines.base.native import Scored
+from wiremark.engines.base.native import ScoredText
 from wiremark.errors import InputError
 from wiremark.marks.keyed import keyed_words
 from wiremark.marks.rules import SamplingRule
@@ -25,17 +25,17 @@ from wiremark.marks.window import Pair, WindowScheme, contexts_of, first_uses
 from wiremark.stats.arrays import Bools, Floats, Ints, Words
 from wiremark.stats.law import Law
 
-# A self-hash costs a permutation for each candidate, so engines colour only the likeliest.
-_COLOURED = 40
+# A self-hash costs a permutation for each candidate, so engines try only this many likeliest.
+_SELF_HASHED_CANDIDATES = 40
 
 Inputs = Callable[[Words, Ints], Words]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Format(WindowScheme):
-    native: Callable[[Scored], dict[str, float]] = field(repr=False)
+    native: Callable[[ScoredText], dict[str, float]] = field(default=lambda text: {}, repr=False)
     drafts: bool = False  # whether `rule` samples as the engine does
-    gate: float = 0.0
+    gate: float = 0.0  # as in `TokenValues`
     exact: bool = True
     # Whether the values come from a hash of the engine's own making, and so must be measured.
     measured: bool = False
@@ -52,27 +52,23 @@ class Format(WindowScheme):
     def identity(self) -> bytes:
         """Equal for formats that give every token the same value, whichever engine they are of.
 
-        Each prf, and each part within it, spells out its own `identity`. Key files and reports
-        hold fingerprints made from these, so a released spelling must never change, even when
-        its class is renamed.
+        Each PRF, and each part within it, has an `identity` that begins with a fixed label. Key
+        files and reports hold fingerprints made from these, so a released identity must never
+        change, even when its class is renamed.
         """
         return json.dumps(self.prf, default=attrgetter("identity")).encode()
 
     def read(self, tokens: Tokens) -> TokenValues:
-        marks = super().read(tokens)
-        counted = marks.counted
+        values = super().read(tokens)
+        counted = values.counted
         if self.vocab_size is not None:
             # The engine cannot have written a greater id, which would repeat a smaller id's value.
             counted = counted & (tokens.ids < self.vocab_size)
         if self.inputs:
             counted = self._each_input_once(self.inputs, tokens, counted)
-        law, effective_width = (
-            self._law_for(len(tokens.ids)),
-            min(marks.effective_width, self._measured_reach),
-        )
-        return replace(
-            marks, counted=counted, law=law, effective_width=effective_width, gate=self.gate
-        )
+        law = self._law_for(len(tokens.ids))
+        width = min(values.effective_width, self._measured_width)
+        return replace(values, counted=counted, law=law, effective_width=width, gate=self.gate)
 
     def _each_input_once(self, inputs: Inputs, tokens: Tokens, counted: Bools) -> Bools:
         width, places = self.prf.width, np.flatnonzero(counted)
@@ -96,14 +92,14 @@ class Format(WindowScheme):
         return lambda tokens: with_allowance(ideal)
 
     @cached_property
-    def _measured_reach(self) -> int:
-        return measured_reach(self.prf)
+    def _measured_width(self) -> int:
+        return measured_width(self.prf)
 
     def _levels(self, ids: Ints) -> Ints:
-        return self.rule.levels(Scored(self.prf, ids).values())
+        return self.rule.levels(ScoredText(self.prf, ids).values())
 
     def native_score(self, tokens: Tokens) -> dict[str, float]:
-        score = self.native(Scored(self.prf, tokens.ids))
+        score = self.native(ScoredText(self.prf, tokens.ids))
         return {name: float(value) for name, value in score.items()}
 
     def sampler(self, draft_context: DraftContext) -> Sampler:
@@ -119,7 +115,7 @@ class Format(WindowScheme):
         def sample(reply: Sequence[int], choices: Choices) -> int:
             if len(reply) < width:
                 return int(choices.ids[draw(choices.probs, draft_context.rng)])
-            likeliest = np.argsort(choices.probs)[-_COLOURED:]
+            likeliest = np.argsort(choices.probs)[-_SELF_HASHED_CANDIDATES:]
             green = np.zeros(len(choices.ids), np.bool_)
             context = reply[len(reply) - width :]
             green[likeliest] = self.candidate_values(context, choices.ids[likeliest])
@@ -135,18 +131,18 @@ class TwoKeys(Pair):
 
 
 @dataclass(frozen=True)
-class Recast:
-    """A family for values that become `rule`'s once passed through `recast`."""
+class Transformed:
+    """`rule`, applied to values that have first been passed through `transform`."""
 
     rule: SamplingRule
-    recast: Callable[[NDArray[Any]], NDArray[Any]]
+    transform: Callable[[NDArray[Any]], NDArray[Any]]
 
     @property
     def law(self) -> Law:
         return self.rule.law
 
     def levels(self, values: NDArray[Any]) -> Ints:
-        return self.rule.levels(self.recast(values))
+        return self.rule.levels(self.transform(values))
 
     def choose(self, values: NDArray[Any], probs: Floats, rng: np.random.Generator) -> int:
-        return self.rule.choose(self.recast(values), probs, rng)
+        return self.rule.choose(self.transform(values), probs, rng)

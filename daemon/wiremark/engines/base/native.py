@@ -11,7 +11,7 @@ from wiremark.marks.keyed import KEY_BYTES, siphash
 from wiremark.marks.window import Prf, contexts_of
 from wiremark.stats.arrays import Bools, Floats, Ints, Words
 
-# What is counted only once.
+# Whether a detector counts each context once, each n-gram once, or every repeat.
 Once = Literal["context", "ngram"] | None
 
 # Stands for the tokens before a text's first.
@@ -19,8 +19,8 @@ PADDING = -1
 
 
 @dataclass(frozen=True)
-class Scored:
-    """A text under one prf, from which each detector picks its own positions."""
+class ScoredText:
+    """A text under one PRF, from which each detector picks its own positions."""
 
     prf: Prf
     ids: Ints
@@ -35,7 +35,7 @@ class Scored:
     ) -> NDArray[Any]:
         """The values from position `start`, by default the first with a whole context.
 
-        Repeats are told by `width` tokens of context, and forgotten after `history` positions.
+        A repeat is the same `width` tokens of context, within `history` positions.
         """
         start = self.prf.width if start is None else start
         tokens, contexts = self.ids[start:], self._contexts(self.prf.width)[start:]
@@ -58,7 +58,7 @@ def _unseen(hashes: Words, history: int) -> Bools:
 
 
 def once_by_method(scoring_method: str) -> Once:
-    """As three_bricks and TextSeal name it."""
+    """What is counted once under a `scoring_method` of three_bricks or TextSeal."""
     methods: dict[str, Once] = {"v1": "context", "v2": "ngram"}
     return methods.get(scoring_method)
 
@@ -97,7 +97,7 @@ def mixed_gamma_test(pairs: Floats, second_key_rate: float) -> tuple[float, floa
     return total, gamma_tail(len(pairs) / variance, total / variance)
 
 
-def binomial_tail(least: int, count: int, share: float) -> float:
+def binomial_tail(least: int, count: int, gamma: float) -> float:
     from scipy.special import bdtrc
 
-    return float(bdtrc(least - 1, count, share)) if least <= count else 0.0
+    return float(bdtrc(least - 1, count, gamma)) if least <= count else 0.0

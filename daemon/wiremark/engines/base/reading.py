@@ -30,7 +30,7 @@ def read_fields(engine: str, config: Mapping[str, Any] | str | Path) -> Fields:
         raise InputError("This model's configuration has no watermarking_config: it marks nothing.")
     match engine:
         case "vllm":
-            # That flag belongs to the scheduler.
+            # vLLM's own `watermark` setting concerns its scheduler's memory.
             settings.pop("watermark", None)
             fields = _with_key_from_file(_section(settings))
         case "sglang":
@@ -46,7 +46,7 @@ def read_fields(engine: str, config: Mapping[str, Any] | str | Path) -> Fields:
             fields = _section(settings)
     if "device" in fields:
         raise InputError("device is not a watermark field. Remove it, and give it with --device.")
-    # Null means "the default" everywhere but there, where it means "no limit".
+    # Null means "the default" in every field but this one, where it means "no limit".
     nullable = "deduplicate_contexts_max_history"
     return {name: value for name, value in fields.items() if value is not None or name == nullable}
 
@@ -138,5 +138,5 @@ def _flags(text: str) -> Fields:
 
 
 def _about_watermarks(settings: Fields) -> Fields:
-    """Half the word is enough, so that a misspelt name is refused and not passed over."""
+    """Matches half of "watermark", so that a misspelt name is kept and then refused."""
     return {name: value for name, value in settings.items() if re.search("water|ermark", name)}

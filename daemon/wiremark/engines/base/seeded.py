@@ -1,4 +1,4 @@
-"""Sources that seed torch's generator at each position, and the seedings that engines share."""
+"""PRFs that seed torch's generator at each position, and the seedings that engines share."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from wiremark.engines.base.config import EngineConfig
 from wiremark.engines.base.deployment import Generator
 from wiremark.engines.base.format import Format
 from wiremark.marks.rules import GreenList
@@ -18,7 +17,7 @@ Unbounded = NDArray[Any]
 
 MODULUS = 2**64 - 1
 TABLE_SIZE = 1_000_003
-# A greater bias than this leaves red tokens no chance either.
+# At this bias red tokens already have no chance, so a greater one is capped to avoid overflow.
 _HARD_BIAS = 30.0
 
 
@@ -88,13 +87,12 @@ class Uniforms(Seeded):
         return self.generator.uniforms(seeds, tokens + self.shift)
 
 
-def green_family(count: int, size: int, bias: float) -> GreenList:
-    """The share is the list's true one, which the engine's rounding puts just under gamma."""
+def green_rule(count: int, size: int, bias: float) -> GreenList:
+    """Uses the list's true fraction, which the engine's rounding puts just under its gamma."""
     return GreenList(count / size, min(bias, _HARD_BIAS))
 
 
 def green_format(
-    config: EngineConfig,
     seeding: Seeding,
     generator: Generator,
     gamma: float,
@@ -106,8 +104,8 @@ def green_format(
 ) -> Format:
     count = int(gamma * generator.size)
     prf = Greens(seeding, generator, count, last, shift)
-    rule = green_family(count, generator.size, delta)
-    return Format(prf, rule, native=config.native_score, **options)
+    rule = green_rule(count, generator.size, delta)
+    return Format(prf, rule, **options)
 
 
 @lru_cache(maxsize=64)
@@ -121,5 +119,5 @@ def unbounded(numbers: NDArray[Any]) -> Unbounded:
 
 
 def wrapped(number: int) -> np.int64:
-    """As a signed 64-bit tensor would hold it."""
+    """The number as a signed 64-bit tensor would hold it."""
     return np.int64((number + 2**63) % 2**64 - 2**63)

@@ -12,10 +12,10 @@ from pydantic import Field
 
 from wiremark.engines.base.config import Count, EngineConfig, Seed, Signed, Whole
 from wiremark.engines.base.deployment import Deployment, Generator
-from wiremark.engines.base.format import Format, Recast
-from wiremark.engines.base.native import Scored
+from wiremark.engines.base.format import Format, Transformed
+from wiremark.engines.base.native import ScoredText
 from wiremark.engines.base.published import DEMO_KEYS, PUBLISHED
-from wiremark.marks.rules import Tournament
+from wiremark.marks.rules import SamplingRule, Tournament
 from wiremark.marks.window import Prf
 from wiremark.stats.arrays import Bools, Ints, Words
 from wiremark.stats.jit import compiled
@@ -23,7 +23,7 @@ from wiremark.stats.jit import compiled
 _MULTIPLIER = 6364136223846793005
 # In a smaller table, too many tokens share their bits for the null law to hold.
 _SOUND_TABLE = 1024
-# A larger table is quicker to measure than to go through.
+# A larger table is quicker to measure than to enumerate.
 _LISTED_TABLE = 2**18
 
 
@@ -133,25 +133,19 @@ class HashSynthId(EngineConfig):
     def published(self) -> bool:
         return set(self.keys) <= set(DEMO_KEYS)
 
-    def build(self, server: Deployment) -> Format:
-        prf = HashLayers(self.keys, self.ngram_len - 1)
-        return self._format(prf, self.keys)
+    def build(self, deployment: Deployment) -> Format:
+        return self._format(HashLayers(self.keys, self.ngram_len - 1), self.keys)
 
     def _format(self, prf: Prf, alike: tuple[int, ...]) -> Format:
         """Layers whose entries in `alike` are equal have the same bits, so only one may count."""
         layers = tuple(alike.index(key) for key in dict.fromkeys(alike))
-        rule = Tournament(len(layers))
-        return Format(
-            prf,
-            rule if len(layers) == len(alike) else Recast(rule, partial(_only, layers)),
-            deduplicate_contexts=True,
-            native=self.native_score,
-            drafts=True,
-            # The layers are correlated, by amounts that depend on the differences of their keys.
-            measured=True,
-        )
+        rule: SamplingRule = Tournament(len(layers))
+        if len(layers) < len(alike):
+            rule = Transformed(rule, partial(_only, layers))
+        # The layers are correlated by the differences of their keys, so the law must be measured.
+        return Format(prf, rule, deduplicate_contexts=True, drafts=True, measured=True)
 
-    def native_score(self, text: Scored) -> dict[str, float]:
+    def native_score(self, text: ScoredText) -> dict[str, float]:
         words = text.values(once="context", history=self.context_history_size)
         means = layer_bits(words, len(self.keys)).sum(axis=0) / max(len(words), 1)
         return {
@@ -162,6 +156,7 @@ class HashSynthId(EngineConfig):
 
 
 def _only(layers: tuple[int, ...], words: Words) -> Words:
+    """The bits of these layers alone, packed from bit 0."""
     bits = layer_bits(words, 64)[:, layers] << np.arange(len(layers), dtype=np.uint64)
     packed: Words = bits.sum(axis=1, dtype=np.uint64)
     return packed
@@ -177,10 +172,10 @@ class TableSynthId(HashSynthId):
     def published(self) -> bool:
         return super().published and self.sampling_table_seed in PUBLISHED
 
-    def build(self, server: Deployment) -> Format:
+    def build(self, deployment: Deployment) -> Format:
         size = self.sampling_table_size
         prf = TableLayers(
-            self.keys, self.ngram_len - 1, server.generator(size), self.sampling_table_seed
+            self.keys, self.ngram_len - 1, deployment.generator(size), self.sampling_table_seed
         )
         exact = size >= _SOUND_TABLE
         if size & (size - 1):

@@ -64,6 +64,7 @@ class Cuda:
         return cls(size, min(size + -size % _THREADS_IN_BLOCK, capacity))
 
     def received(self, seeds: Words) -> Words:
+        """The part of each seed that the generator uses: all 64 bits."""
         return seeds
 
     def bits(self, seed: int) -> Bools:
@@ -83,13 +84,13 @@ class Cuda:
         order = kept[np.argsort(keys[kept])]
         keys = keys[order]
         for start in np.unique(np.searchsorted(keys, keys[1:][keys[1:] == keys[:-1]])):
-            island = order[start : np.searchsorted(keys, keys[start], "right")]
-            island.sort()
-            self._shuffle(island, seed % 2**64, int(start))
+            tied = order[start : np.searchsorted(keys, keys[start], "right")]
+            tied.sort()
+            self._shuffle(tied, seed % 2**64, int(start))
         return order[:count]
 
     def ranks(self, seeds: Words, tokens: Ints) -> Ints:
-        """Where each token stands in its seed's permutation. Tied tokens share a rank."""
+        """Where each token stands in its seed's permutation. Tied tokens fraction a rank."""
         ranks = np.empty(len(tokens), np.int64)
         order = np.argsort(seeds)
         distinct, starts = np.unique(seeds[order], return_index=True)
@@ -124,8 +125,8 @@ class Cuda:
     def _around(self, rank: int) -> tuple[int, int]:
         """Bounds on the key of this rank, by Hoeffding's inequality."""
         margin = math.sqrt(math.log(2 / _STRAY) / (2 * self.size)) + 1 / self.size
-        share, scale = rank / self.size, 2**self._key_bits
-        return int((share - margin) * scale), int((share + margin) * scale)
+        fraction, scale = rank / self.size, 2**self._key_bits
+        return int((fraction - margin) * scale), int((fraction + margin) * scale)
 
     def _key_at(self, keys: Ints, rank: int) -> int:
         low, high = self._around(rank)
@@ -133,14 +134,14 @@ class Cuda:
         place = rank - np.count_nonzero(keys < low)
         return int(np.partition(near, place)[place])
 
-    def _shuffle(self, island: Ints, seed: int, thread: int) -> None:
+    def _shuffle(self, tied: Ints, seed: int, thread: int) -> None:
         """Fisher-Yates, on the words that follow those spent on the keys."""
         spent = 4 * -(-self.size // (2 * self.threads))
-        elements = thread + (spent + np.arange(len(island) - 1)) * self.size
+        elements = thread + (spent + np.arange(len(tied) - 1)) * self.size
         words = _words(np.full(len(elements), seed, np.uint64), elements, self.size)
-        for place, word in zip(range(len(island) - 1, 0, -1), words.tolist(), strict=True):
+        for place, word in zip(range(len(tied) - 1, 0, -1), words.tolist(), strict=True):
             other = word % (place + 1)
-            island[[place, other]] = island[[other, place]]
+            tied[[place, other]] = tied[[other, place]]
 
 
 @lru_cache(maxsize=1 << 15)
@@ -155,10 +156,10 @@ def _block(seed: Word, call: Word, thread: Word) -> Block:
 
 
 @inlined
-def _key(seed: Word, turn: Word, thread: Word, bits: int) -> Word:
-    """The sort key that a thread draws on its given turn."""
-    a, b, c, d = _block(seed, turn >> np.uint64(1), thread)
-    word = (c << HALF | d) if turn & np.uint64(1) else (a << HALF | b)
+def _key(seed: Word, round_: Word, thread: Word, bits: int) -> Word:
+    """The sort key that a thread draws in a given round."""
+    a, b, c, d = _block(seed, round_ >> np.uint64(1), thread)
+    word = (c << HALF | d) if round_ & np.uint64(1) else (a << HALF | b)
     if bits <= 32:
         # Short keys are taken modulo 2**32 - 1.
         word = (word >> HALF) + (word & LOW)
@@ -170,8 +171,8 @@ def _key(seed: Word, turn: Word, thread: Word, bits: int) -> Word:
 def _words(seeds: Words, elements: Ints, threads: int) -> Words:
     words = np.empty(len(elements), np.uint64)
     for i in range(len(elements)):
-        turn, thread = np.uint64(elements[i] // threads), np.uint64(elements[i] % threads)
-        words[i] = word_of(_block(seeds[i], turn >> np.uint64(2), thread), turn)
+        round_, thread = np.uint64(elements[i] // threads), np.uint64(elements[i] % threads)
+        words[i] = word_of(_block(seeds[i], round_ >> np.uint64(2), thread), round_)
     return words
 
 
@@ -179,8 +180,8 @@ def _words(seeds: Words, elements: Ints, threads: int) -> Words:
 def _keys_of(seeds: Words, elements: Ints, threads: int, bits: int) -> Ints:
     keys = np.empty(len(elements), np.int64)
     for i in range(len(elements)):
-        turn, thread = np.uint64(elements[i] // threads), np.uint64(elements[i] % threads)
-        keys[i] = _key(seeds[i], turn, thread, bits)
+        round_, thread = np.uint64(elements[i] // threads), np.uint64(elements[i] % threads)
+        keys[i] = _key(seeds[i], round_, thread, bits)
     return keys
 
 
@@ -188,7 +189,7 @@ def _keys_of(seeds: Words, elements: Ints, threads: int, bits: int) -> Ints:
 def _all_keys(seed: Word, size: int, threads: int, bits: int) -> Ints:
     keys = np.empty(size, np.int64)
     for start in range(0, size, threads):
-        turn, drawn = np.uint64(start // threads), keys[start : start + threads]
+        round_, drawn = np.uint64(start // threads), keys[start : start + threads]
         for thread in range(len(drawn)):
-            drawn[thread] = _key(seed, turn, np.uint64(thread), bits)
+            drawn[thread] = _key(seed, round_, np.uint64(thread), bits)
     return keys

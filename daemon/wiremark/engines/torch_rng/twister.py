@@ -18,7 +18,7 @@ _STATE = 624
 _AHEAD = 397
 # No word depends on any of the 227 before it, so runs this long can be computed side by side.
 _RUN = 224
-# Above this divisor, a quotient in single precision is less than one too small.
+# Above this divisor, a quotient computed in single precision is too small by less than one.
 _FLOAT_DIVISOR = 8192
 # With more tokens than this under one seed, shuffling is cheaper than following each of them.
 _FOLLOWED = 24
@@ -35,6 +35,7 @@ class Cpu:
         return "Cpu", self.size
 
     def received(self, seeds: Words) -> Words:
+        """The part of each seed that the generator uses: the low 32 bits."""
         return seeds & np.uint64(0xFFFFFFFF)
 
     def permutation(self, seed: int, count: int) -> Ints:

@@ -3,7 +3,7 @@
 No token depends on its neighbours, so an edit spoils nothing but itself. The reader averages the
 likelihood ratio over every passage, starting position and way of editing. If no alignment meets a
 position twice, that average has mean 1 on unrelated text, and its reciprocal is a p-value. So a
-text is read in blocks too short for any alignment to come full circle.
+text is read in blocks too short for any alignment to wrap round the cycle.
 """
 
 import math
@@ -26,12 +26,13 @@ from wiremark.stats.scores import UNINFORMED
 
 Ratios = NDArray[np.float32]
 
-# How often a token is taken to be inserted, replaced or follow a deletion: hardly, or heavily.
+# The assumed rates of insertion, replacement and deletion, for light and for heavy editing.
 _EDIT_RATES = (0.01, 0.12)
+# An alignment advances by at most this many positions a token: one, and two deleted.
 _LONGEST_STEP = 3
 # A block is shown as marked where its own p-value, corrected for the others, is this small.
 _SHOWN = math.log(1e-3)
-# The last few nats of a passage may be the luck of the text after it, so they are not shown.
+# The last few nats of a passage may come by chance from the text after it, and are not shown.
 _DOUBTFUL_NATS = 3.0
 
 
@@ -47,7 +48,7 @@ class CycleScheme(Scheme):
 
     @abstractmethod
     def values(self, position: int, tokens: Ints) -> NDArray[Any]:
-        """What `rule` takes for these candidates."""
+        """The keyed values of these candidates at this position, as `rule` takes them."""
 
     @abstractmethod
     def ratios(self, tokens: Ints) -> Ratios:
@@ -97,15 +98,15 @@ class CycleScheme(Scheme):
         ratios = self.ratios(tokens.ids[block])
         ratios[~tokens.usable[block]] = 1
         # A passage is as likely to begin, or to end, with the block as anywhere within it.
-        cuts = np.full(len(ratios), 0.5 / len(ratios))
-        cuts[0] += 0.5
-        masses = np.logaddexp.reduce([_log_masses(ratios, cuts, rate) for rate in _EDIT_RATES])
+        borders = np.full(len(ratios), 0.5 / len(ratios))
+        borders[0] += 0.5
+        masses = np.logaddexp.reduce([_log_masses(ratios, borders, rate) for rate in _EDIT_RATES])
         masses -= math.log(len(_EDIT_RATES))
         end = int(np.argmax(masses > masses.max() - _DOUBTFUL_NATS)) + 1
         start = int(np.flatnonzero(np.append(True, masses[:end] < 0))[-1])
         scores = np.diff(masses, prepend=0)[start:end]
         where = slice(block.start + start, block.start + end)
-        return _Passage(float(np.logaddexp.reduce(masses + np.log(cuts[::-1]))), where, scores)
+        return _Passage(float(np.logaddexp.reduce(masses + np.log(borders[::-1]))), where, scores)
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,10 @@ def _log_masses(ratios: Ratios, starts: Floats, rate: float) -> Floats:
     """
     count, length = ratios.shape
     inserted, replaced = np.float32(rate), np.float32(rate)
+    # The probabilities of advancing by one, two and three positions.
     one, two, three = np.float32(1 - 2 * rate), np.float32(0.8 * rate), np.float32(0.2 * rate)
     kept = np.float32(1) - replaced
-    # The weight of each position, after a copy of the cycle's last few.
+    # The weight of each position. The cycle's last three are copied in front, to avoid a modulus.
     old, new = np.zeros(length + 3, np.float32), np.zeros(length + 3, np.float32)
     masses, log_scale, total = np.empty(count), 0.0, np.float32(1)
     for i in range(count):

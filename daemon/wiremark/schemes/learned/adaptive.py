@@ -5,9 +5,9 @@ import math
 import numpy as np
 from pydantic import Field
 
-from wiremark.marks.gate import Gated
 from wiremark.marks.rules import GreenList
 from wiremark.marks.scheme import draw
+from wiremark.marks.wrappers import Gated
 from wiremark.schemes import SchemeConfig
 from wiremark.schemes.learned import shipped
 from wiremark.schemes.learned.meaning import MeaningScheme
@@ -23,7 +23,7 @@ class Adaptive(SchemeConfig):
     entropy: float = Field(1.2, ge=0, le=10)
 
     def build(self, secret: bytes) -> Gated:
-        rule = ScaledGreenList(share=0.5, bias=self.delta * _TYPICAL_LOGIT)
+        rule = ScaledGreenList(gamma=0.5, bias=self.delta * _TYPICAL_LOGIT)
         return Gated(MeaningScheme(secret, shipped.network("meaning"), rule), self.entropy)
 
 

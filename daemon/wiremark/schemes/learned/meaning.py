@@ -26,12 +26,11 @@ from wiremark.marks.window import first_uses
 from wiremark.schemes.learned.network import Perceptron
 from wiremark.stats.arrays import Bools, Floats, Ints
 
-_WINDOW = 64
-_SHORTEST_SENTENCE = 8
+_WINDOW, _SHORTEST_SENTENCE = 64, 8  # in tokens
 
 
 def sentence_ends(ids: Ints, vocabulary: Vocabulary) -> Ints:
-    """How many tokens lie before each change of list. Only the last few tokens decide one."""
+    """The positions where the green list changes. Each depends only on the last few tokens."""
     stops = np.flatnonzero(by_token(vocabulary, _has_stop)[ids])
     return stops[np.diff(stops, prepend=-1) >= _SHORTEST_SENTENCE] + 1
 
@@ -45,13 +44,13 @@ def text_before(ids: Ints, end: int, vocabulary: Vocabulary) -> str:
 
 
 def bits_of(outputs: Floats) -> Bools:
-    """Half of each row's bits are set."""
+    """True for the outputs above their row's median, so that half of the bits are set."""
     return np.greater(outputs, np.median(outputs, axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
 class MeaningScheme(Scheme):
-    """`rule` takes colours, half of them green."""
+    """`rule` must be a green list with a gamma of one half."""
 
     secret: bytes = field(repr=False)
     network: Perceptron = field(repr=False)

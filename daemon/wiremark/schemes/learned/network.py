@@ -1,4 +1,4 @@
-"""Small networks, and what it takes to train them."""
+"""Multilayer perceptrons, with backpropagation and Adam to train them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Perceptron:
 
 
 class Adam:
-    """Moves `weights`, in place, against their gradients."""
+    """The Adam optimiser, with the usual betas of 0.9 and 0.999. It updates `weights` in place."""
 
     def __init__(self, weights: Sequence[Floats], rate: float) -> None:
         self.rate = rate

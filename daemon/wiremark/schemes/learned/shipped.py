@@ -1,4 +1,4 @@
-"""What the commands in `training/` learnt. Keys depend on `meaning`, so it must never change."""
+"""The arrays that `training/` produces. Keys depend on `meaning`, so it must never change."""
 
 from collections.abc import Sequence
 from functools import cache

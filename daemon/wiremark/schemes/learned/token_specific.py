@@ -17,9 +17,10 @@ from wiremark.schemes.learned import shipped
 from wiremark.stats.arrays import Floats
 from wiremark.stats.law import Law
 
-SHARES, BIASES = (0.1, 0.4), (1.0, 5.0)
-_ALONE, _ASCII, _LONGEST = 256, 128, 16
-FEATURES = _ALONE + 2 * _ASCII + _LONGEST
+GAMMAS, BIASES = (0.1, 0.4), (1.0, 5.0)
+# The features are one-hot: a hash of the token, its first byte, its last byte and its length.
+_HASHES, _ASCII, _LONGEST = 256, 128, 16
+FEATURES = _HASHES + 2 * _ASCII + _LONGEST
 
 
 class TokenSpecific(SchemeConfig):
@@ -31,7 +32,7 @@ class TokenSpecific(SchemeConfig):
 
 @dataclass(frozen=True)
 class TailoredLists(Scheme):
-    """The greatest uniforms are green. A reader weighs the uniform itself, and needs no network."""
+    """The greatest uniforms are green. Detection scores the uniform, and needs no network."""
 
     uniforms: KeyedUniforms
 
@@ -45,29 +46,28 @@ class TailoredLists(Scheme):
             if len(reply) < self.uniforms.width:
                 return int(choices.ids[draw(choices.probs, draft_context.rng)])
             last = features(draft_context.vocabulary.pieces[reply[-1]])
-            share, bias = shares_and_biases(network(last[None]))[0]
-            green = window.candidate_values(reply[-self.uniforms.width :], choices.ids) > 1 - share
-            return int(
-                choices.ids[GreenList(share, bias).choose(green, choices.probs, draft_context.rng)]
-            )
+            gamma, bias = gammas_and_biases(network(last[None]))[0]
+            green = window.candidate_values(reply[-self.uniforms.width :], choices.ids) > 1 - gamma
+            chosen = GreenList(gamma, bias).choose(green, choices.probs, draft_context.rng)
+            return int(choices.ids[chosen])
 
         return sample
 
 
 def features(piece: bytes) -> Floats:
-    """A token's spelling, which unlike its embedding is the same for every model."""
+    """Features of a token's bytes, which unlike its embedding are the same for every model."""
     letters = piece.lstrip(b" ") or b" "
     row = np.zeros(FEATURES)
-    row[zlib.crc32(piece) % _ALONE] = 1
-    row[_ALONE + min(letters[0], _ASCII - 1)] = 1
-    row[_ALONE + _ASCII + min(letters[-1], _ASCII - 1)] = 1
+    row[zlib.crc32(piece) % _HASHES] = 1
+    row[_HASHES + min(letters[0], _ASCII - 1)] = 1
+    row[_HASHES + _ASCII + min(letters[-1], _ASCII - 1)] = 1
     row[-min(len(letters), _LONGEST)] = 1
     return row
 
 
-def shares_and_biases(outputs: Floats) -> Floats:
-    """[n, 2], from the network's outputs [n, 2]."""
-    low, high = np.transpose([SHARES, BIASES])
+def gammas_and_biases(outputs: Floats) -> Floats:
+    """Squash the network's outputs [n, 2] into the ranges of gamma and bias."""
+    low, high = np.transpose([GAMMAS, BIASES])
     return np.asarray(low + (high - low) / (1 + np.exp(-outputs)))
 
 
@@ -75,8 +75,8 @@ def shares_and_biases(outputs: Floats) -> Floats:
 def _law() -> Law:
     """The law of a chosen token's uniform, averaged over the sizes that a list may have."""
     null, laws = Gumbel().law.null, []
-    for share in np.geomspace(*SHARES, 6).tolist():
-        green = np.diff(np.maximum(UNIFORM_EDGES, 1 - share))
-        within_colour = np.stack([(null - green) / (1 - share), green / share])
-        laws.append(GreenList(share, sum(BIASES) / 2).law.marked @ within_colour)
+    for gamma in np.geomspace(*GAMMAS, 6).tolist():
+        green = np.diff(np.maximum(UNIFORM_EDGES, 1 - gamma))
+        within_colour = np.stack([(null - green) / (1 - gamma), green / gamma])
+        laws.append(GreenList(gamma, sum(BIASES) / 2).law.marked @ within_colour)
     return Law(null, np.mean(laws, axis=0))

@@ -1,20 +1,20 @@
 """Liu's UPV: a secret network colours tokens, and a public one is trained to guess the colours.
 
 Both read a salted hash of a token and its context. The secret network is an odd function, so it
-calls exactly half of all inputs green and its test is exact. The public one's share is only
-estimated. It is not a signature: its guesses are good enough to forge with.
+calls exactly half of all inputs green and its test is exact. The public one's green fraction is
+only estimated. It is not a signature: its guesses are good enough to forge with.
 """
 
 import hashlib
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
 
 from wiremark.errors import InputError
-from wiremark.marks.keyed import KEY_BYTES, keyed_words, siphash
+from wiremark.marks.keyed import KEY_BYTES, KeyedPrf, keyed_words
 from wiremark.marks.rules import GreenList
 from wiremark.marks.scheme import DraftContext, Sampler
 from wiremark.marks.window import WindowScheme
@@ -49,11 +49,8 @@ class Upv(SchemeConfig):
         salt, weights = public[:KEY_BYTES], public[KEY_BYTES:]
         network = _secret_network(seed) if seed else _public_network(weights)
         kind = WindowScheme if seed else _PublicDetector
-        return kind(
-            _Colours(salt, self.context, network),
-            GreenList(0.5, self.delta),
-            deduplicate_contexts=True,
-        )
+        greens = _NetworkGreens(salt, self.context, network)
+        return kind(greens, GreenList(0.5, self.delta), deduplicate_contexts=True)
 
 
 class _PublicDetector(WindowScheme):
@@ -67,13 +64,10 @@ class _PublicDetector(WindowScheme):
 
 
 @dataclass(frozen=True)
-class _Colours:
-    salt: bytes = field(repr=False)
-    width: int
-    network: Network
+class _NetworkGreens(KeyedPrf):
+    """The key of the hash is the public salt."""
 
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return siphash(self.salt, contexts)
+    network: Network
 
     def values(self, seeds: Words, tokens: Ints) -> Bools:
         batches = np.array_split(keyed_words(seeds, tokens), len(tokens) // _BATCH + 1)
@@ -98,7 +92,7 @@ def _public_network(stored: bytes) -> Network:
 
 
 def _trained_to_imitate(teacher: Network) -> bytes:
-    """Logistic regression on random inputs, of which there is no shortage."""
+    """The public network's weights, trained by cross-entropy on random inputs."""
     rng = np.random.default_rng()
     student = Perceptron.untrained([_INPUTS, _HIDDEN, 1], rng)
     adam = Adam(student.layers, rate=0.02)

@@ -9,15 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from wiremark.marks.pieces import by_token
-from wiremark.marks.scheme import (
-    Choices,
-    DraftContext,
-    Evidence,
-    Sampler,
-    Scheme,
-    Tokens,
-    Vocabulary,
-)
+from wiremark.marks.scheme import Choices, DraftContext, Sampler, Scheme, Vocabulary
+from wiremark.marks.wrappers import Wrapper
 from wiremark.schemes import SchemeConfig
 from wiremark.schemes.learned import shipped
 from wiremark.schemes.message import lexing
@@ -37,19 +30,13 @@ class CodeIp(SchemeConfig):
 
 
 @dataclass(frozen=True)
-class TypeGuided(Scheme):
+class TypeGuided(Wrapper):
     """In a block of Python, tokens of a lexical type that could come next gain `bias`."""
 
-    scheme: MessageScheme
     bias: float
 
-    carries_message = True
-
-    def read(self, tokens: Tokens) -> Evidence:
-        return self.scheme.read(tokens)
-
     def sampler(self, draft_context: DraftContext) -> Sampler:
-        marked = self.scheme.sampler(draft_context)
+        marked = self.inner.sampler(draft_context)
 
         def sample(reply: Sequence[int], choices: Choices) -> int:
             parts = draft_context.vocabulary.decode(reply).split("```")
@@ -63,6 +50,7 @@ class TypeGuided(Scheme):
 
 
 def could_follow(code: str, tokens: Ints, vocabulary: Vocabulary) -> Bools:
+    """Whether each token has a lexical type that usually follows the code's last two lexemes."""
     if lexing.ends_in_free_text(code):
         return np.ones(len(tokens), np.bool_)
     *_, before, last = lexing.kinds_in("\n;\n" + code)

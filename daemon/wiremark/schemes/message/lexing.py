@@ -2,14 +2,14 @@
 
 import re
 
-# Spelt out, since shipped tables are indexed by them and Python's own list grows.
+# Listed here, since shipped tables are indexed by them and Python's own list grows.
 _RESERVED = """and as assert async await break class continue def del elif else except finally for
 from global if import in is lambda nonlocal not or pass raise return try while with yield"""
 NAME, NUMBER, STRING, NEWLINE, OTHER = range(5)
 _SIGNS = "()[]{}.,:;=<>!+-*/%&|@"
-_SPELT = {word: kind for kind, word in enumerate([*_RESERVED.split(), *_SIGNS], 5)}
-KINDS = 5 + len(_SPELT)
-KEYWORDS = [kind for word, kind in _SPELT.items() if word.isalpha()]
+_LITERALS = {word: kind for kind, word in enumerate([*_RESERVED.split(), *_SIGNS], 5)}
+KINDS = 5 + len(_LITERALS)
+KEYWORDS = [kind for word, kind in _LITERALS.items() if word.isalpha()]
 
 _LEXEME = re.compile(
     r"""(?P<comment>\#.*)
@@ -23,7 +23,7 @@ _GROUPS = {"string": STRING, "number": NUMBER, "word": NAME, "newline": NEWLINE}
 
 
 def _kind(lexeme: re.Match[str]) -> int:
-    return _SPELT.get(lexeme[0], _GROUPS.get(lexeme.lastgroup or "", OTHER))
+    return _LITERALS.get(lexeme[0], _GROUPS.get(lexeme.lastgroup or "", OTHER))
 
 
 def kinds_in(code: str) -> list[int]:

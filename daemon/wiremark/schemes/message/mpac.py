@@ -1,4 +1,4 @@
-"""Yoo's MPAC: each token leans towards the colour of one base-4 digit of a message."""
+"""Yoo's MPAC: each token is biased towards the colour of one base-4 digit of a message."""
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from wiremark.schemes.message.scheme import Colours, MessageScheme
 class Mpac(SchemeConfig):
     context: int = Field(3, ge=2, le=16)
     delta: float = Field(4.0, gt=0, le=20)
-    # The share of tokens keyed by the whole message, which keep a wrong one from being shown.
+    # The fraction of check tokens, which are keyed by the whole message to rule out a wrong one.
     vouching: float = Field(0.35, gt=0, lt=1)
 
     def build(self, secret: bytes) -> MessageScheme:

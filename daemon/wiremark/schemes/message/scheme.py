@@ -1,9 +1,9 @@
 """Marks that carry a message of up to four bytes.
 
-Each context gives its token a role. Most tokens *spell* one digit of the message, so the likely
-messages can be listed digit by digit. The rest *vouch*: their values are keyed by the whole
-message. Under a wrong message those values are unrelated to the text however it was edited, which
-bounds the chance of showing one.
+Each context gives its token a role. Most are *digit tokens*, which encode one digit of the message,
+so the likely messages can be listed digit by digit. The rest are *check tokens*, whose values are
+keyed by the whole message, like a checksum. Under a wrong message those values are unrelated to the
+text however it was edited, which bounds the chance of showing one.
 """
 
 import math
@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wiremark.errors import InputError
-from wiremark.marks.keyed import keyed_words, siphash, to_uniforms
+from wiremark.marks.keyed import KeyedPrf, keyed_words, siphash, to_uniforms
 from wiremark.marks.rules import GreenList, Gumbel, SamplingRule
 from wiremark.marks.scheme import DraftContext, Estimates, Evidence, Sampler, Scheme, Tokens
 from wiremark.marks.window import WindowScheme, contexts_of, first_uses
-from wiremark.schemes.message.spelling import (
+from wiremark.schemes.message.digits import (
     MAX_BYTES,
     Shortlist,
     as_message,
@@ -39,7 +39,7 @@ _FEWEST_TOKENS = 24
 
 
 class Alphabet(Protocol):
-    """How a token's keyed value depends on the digit that it spells."""
+    """How a token's keyed value depends on the digit that it encodes."""
 
     @property
     def bits(self) -> int:
@@ -86,7 +86,7 @@ class MessageScheme(Scheme):
     secret: bytes = field(repr=False)
     context: int
     alphabet: Alphabet
-    vouching: float = 0.4  # the share of tokens that vouch
+    check_rate: float = 0.4  # the fraction of tokens that are check tokens
 
     carries_message = True
 
@@ -97,25 +97,27 @@ class MessageScheme(Scheme):
                 f"A mark holds at most {MAX_BYTES} bytes, and this message has {len(message)}. "
                 "Hide a short number that stands for it."
             )
-        prf = _Saying(self, as_number(message))
-        return WindowScheme(prf, self.alphabet.rule, deduplicate_contexts=True).sampler(
-            draft_context
-        )
+        prf = self.prf_for(as_number(message))
+        window = WindowScheme(prf, self.alphabet.rule, deduplicate_contexts=True)
+        return window.sampler(draft_context)
+
+    def prf_for(self, number: int) -> "_MessagePrf":
+        return _MessagePrf(self.secret, self.context, self, number)
 
     def read(self, tokens: Tokens, estimates: Estimates | None = None) -> Evidence:
-        text = _Text.of(self, tokens, estimates)
+        text = _CountedTokens.of(self, tokens, estimates)
         count = len(text.places)
         if not count:
             return Evidence(0.0, 0, too_short=True)
         number, log_weight = text.likeliest()
-        levels = self.alphabet.rule.levels(_Saying(self, number).values(text.seeds, text.ids))
+        levels = self.alphabet.rule.levels(self.prf_for(number).values(text.seeds, text.ids))
         # Every message was in effect tried, so each pays its share of the error budget.
         log_p = min(text.log_p(levels, slice(None)) - log_prior(len(as_message(number))), 0.0)
-        doubt = text.log_p(levels, text.vouches) - log_weight
-        message = as_message(number) if doubt <= math.log(WRONG_MESSAGE_RATE) else None
+        log_p_wrong = text.log_p(levels, text.is_check) - log_weight
+        message = as_message(number) if log_p_wrong <= math.log(WRONG_MESSAGE_RATE) else None
         scores = np.zeros(len(tokens.ids))
         scores[text.places] = text.table.ratios[text.groups, levels]
-        notes = [_about(message)] if log_p <= _PLAINLY_MARKED else []
+        notes = [_note_about(message)] if log_p <= _PLAINLY_MARKED else []
         return Evidence(
             log_p,
             count,
@@ -128,41 +130,34 @@ class MessageScheme(Scheme):
         )
 
     def roles(self, seeds: Words) -> tuple[Bools, Ints]:
-        """Whether each seed's token vouches, and the slot that it spells if not."""
+        """Whether each seed's token is a check token, and otherwise the slot that it encodes."""
         words = keyed_words(seeds, np.full(len(seeds), -1))
         slots = words % np.uint64(slot_count(self.alphabet.bits))
-        return to_uniforms(words) < self.vouching, slots.astype(np.int64)
+        return to_uniforms(words) < self.check_rate, slots.astype(np.int64)
 
-    def vouching_values(self, seeds: Words, tokens: Ints, numbers: Ints) -> NDArray[Any]:
+    def check_values(self, seeds: Words, tokens: Ints, numbers: Ints) -> NDArray[Any]:
         return self.alphabet.values(keyed_words(seeds, numbers), tokens, np.zeros_like(tokens))
 
 
 @dataclass(frozen=True)
-class _Saying:
-    """The prf of keyed values for one message."""
+class _MessagePrf(KeyedPrf):
+    """The keyed values for one message."""
 
     scheme: MessageScheme
     number: int
 
-    @property
-    def width(self) -> int:
-        return self.scheme.context
-
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return siphash(self.scheme.secret, contexts)
-
     def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
-        vouches, slots = self.scheme.roles(seeds)
+        is_check, slots = self.scheme.roles(seeds)
         digits = digits_of(self.number, self.scheme.alphabet.bits)
         return np.where(
-            vouches,
-            self.scheme.vouching_values(seeds, tokens, np.full(len(tokens), self.number)),
+            is_check,
+            self.scheme.check_values(seeds, tokens, np.full(len(tokens), self.number)),
             self.scheme.alphabet.values(seeds, tokens, digits[slots % len(digits)]),
         )
 
 
 @dataclass(frozen=True)
-class _Text:
+class _CountedTokens:
     """The tokens of a text that count. Every array has one entry for each."""
 
     scheme: MessageScheme
@@ -171,11 +166,13 @@ class _Text:
     ids: Ints
     seeds: Words
     groups: Ints
-    vouches: Bools
+    is_check: Bools
     slots: Ints
 
     @classmethod
-    def of(cls, scheme: MessageScheme, tokens: Tokens, estimates: Estimates | None) -> "_Text":
+    def of(
+        cls, scheme: MessageScheme, tokens: Tokens, estimates: Estimates | None
+    ) -> "_CountedTokens":
         seeds = siphash(scheme.secret, contexts_of(tokens.ids, scheme.context))
         counted = first_uses(seeds) & tokens.usable[scheme.context :]
         seeds, places = seeds[counted], np.flatnonzero(counted) + scheme.context
@@ -190,32 +187,32 @@ class _Text:
         return self.table.ratios[self.groups[rows], self.scheme.alphabet.rule.levels(values)]
 
     def log_p(self, levels: Ints, among: Bools | slice) -> float:
-        """Of some tokens' levels, tested as a whole and searched for passages."""
+        """ln p for some of the tokens: the better of the whole and of a search, doubled."""
         groups, levels = self.groups[among], levels[among]
         whole = self.table.total(groups, levels).log_p()
         return min(whole, -log_mean_ratio(self.table.ratios[groups, levels])) + math.log(2)
 
     def likeliest(self) -> tuple[int, float]:
-        """The best message's number, and ln of its weight before any token vouched for it."""
-        lists = shortlists(self._spelt, self.slots, self.scheme.alphabet.bits)
+        """The best message's number, and ln of its weight by the digit tokens alone."""
+        lists = shortlists(self._digit_ratios, self.slots, self.scheme.alphabet.bits)
         return max(map(self._best_of, lists))[1:]
 
     def _best_of(self, listed: Shortlist) -> tuple[float, int, float]:
-        vouching = listed.rows[self.vouches[listed.rows]]
-        rows, numbers = _every_pair(vouching, listed.numbers)
-        values = self.scheme.vouching_values(self.seeds[rows], self.ids[rows], numbers)
-        support = self.ratios(rows, values).reshape(len(vouching), len(listed.numbers))
+        check_rows = listed.rows[self.is_check[listed.rows]]
+        rows, numbers = _every_pair(check_rows, listed.numbers)
+        values = self.scheme.check_values(self.seeds[rows], self.ids[rows], numbers)
+        support = self.ratios(rows, values).reshape(len(check_rows), len(listed.numbers))
         scores = listed.scores + support.sum(axis=0)
         best = scores.argmax()
         return float(scores[best]), int(listed.numbers[best]), float(listed.log_weights[best])
 
-    def _spelt(self, rows: Ints) -> Floats:
+    def _digit_ratios(self, rows: Ints) -> Floats:
         alphabet = self.scheme.alphabet
-        spelling, base = ~self.vouches[rows], 1 << alphabet.bits
-        repeated, digits = _every_pair(rows[spelling], np.arange(base))
+        is_digit, base = ~self.is_check[rows], 1 << alphabet.bits
+        repeated, digits = _every_pair(rows[is_digit], np.arange(base))
         values = alphabet.values(self.seeds[repeated], self.ids[repeated], digits)
         ratios = np.zeros((len(rows), base))
-        ratios[spelling] = self.ratios(repeated, values).reshape(-1, base)
+        ratios[is_digit] = self.ratios(repeated, values).reshape(-1, base)
         return ratios
 
 
@@ -223,7 +220,7 @@ def _every_pair(firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
     return np.repeat(firsts, len(seconds)), np.tile(seconds, len(firsts))
 
 
-def _about(message: bytes | None) -> str:
+def _note_about(message: bytes | None) -> str:
     if message is None:
         return "The mark may carry a message, but too little of it is here to read one reliably."
     if not message:

@@ -1,4 +1,4 @@
-"""Fernandez's shifted Gumbel mark, one byte of a message a token. The model's odds are kept."""
+"""Fernandez's shifted Gumbel mark, one byte of a message a token. It is unbiased."""
 
 from pydantic import Field
 
@@ -8,7 +8,7 @@ from wiremark.schemes.message.scheme import MessageScheme, Shifts
 
 class ThreeBricks(SchemeConfig):
     context: int = Field(3, ge=2, le=16)
-    # The share of tokens keyed by the whole message, which keep a wrong one from being shown.
+    # The fraction of check tokens, which are keyed by the whole message to rule out a wrong one.
     vouching: float = Field(0.4, gt=0, lt=1)
 
     def build(self, secret: bytes) -> MessageScheme:

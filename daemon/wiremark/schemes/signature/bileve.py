@@ -11,17 +11,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from wiremark.marks.keyed import KEY_BYTES, KeyedUniforms
-from wiremark.marks.rules import GreenList
-from wiremark.marks.scheme import Choices, Evidence, Scheme, Tokens, TokenValues
-from wiremark.marks.window import Below, WindowScheme, contexts_of
 from wiremark.schemes.signature import bls
 from wiremark.schemes.signature.signature import Signature, SignatureScheme
 from wiremark.schemes.signature.signed_text import Layout, Signed
 from wiremark.stats.scores import UNINFORMED, ScoreTable
+from wiremark.values.keyed import KEY_BYTES, KeyedGreens
+from wiremark.values.rules import GreenList
+from wiremark.values.scheme import Choices, Evidence, Scheme, Tokens, TokenValues
+from wiremark.values.window import WindowScheme, contexts_of
 
 _CONTEXT = 3
-_GREEN_SHARE = 0.25
+_GAMMA = 0.25
+# At this p-value, the text that carries a signature is taken to bear the keyed mark too.
 _PRESENT = math.log(1e-3)
 
 
@@ -32,24 +33,22 @@ class Bileve(Signature):
         if len(secret) != bls.SEED_BYTES:
             return super().build(secret)
         key = hashlib.sha256(b"wiremark bileve" + secret).digest()[:KEY_BYTES]
-        colours = Below(KeyedUniforms(key, _CONTEXT), _GREEN_SHARE)
-        robust = WindowScheme(
-            colours, GreenList(_GREEN_SHARE, self.delta), deduplicate_contexts=True
-        )
-        return _TwoLevels(
+        greens = KeyedGreens(key, _CONTEXT, _GAMMA)
+        robust = WindowScheme(greens, GreenList(_GAMMA, self.delta), deduplicate_contexts=True)
+        return _SignedAndMarked(
             Layout(self.public_part(secret), self.spacing), secret, robust, self.delta
         )
 
 
 @dataclass(frozen=True)
-class _TwoLevels(SignatureScheme):
+class _SignedAndMarked(SignatureScheme):
     robust: WindowScheme
     delta: float
 
     unforgeable = False
     needs_tokens = True
 
-    def lean(self, reply: Sequence[int], choices: Choices) -> Choices:
+    def reweight(self, reply: Sequence[int], choices: Choices) -> Choices:
         context = reply[-_CONTEXT:]
         earlier = contexts_of(np.array(reply, np.int64), _CONTEXT)
         if len(context) < _CONTEXT or (earlier == context).all(axis=1).any():
@@ -59,14 +58,14 @@ class _TwoLevels(SignatureScheme):
         return Choices(choices.ids, weights / weights.sum())
 
     def read(self, tokens: Tokens) -> TokenValues | Evidence:
-        marks = self.robust.read(tokens)
+        values = self.robust.read(tokens)
         if not (signed := self.signed(tokens)):
             edited = (
                 "It bears this key's mark but no valid signature: it was edited or cut after "
                 "drafting, or was too short or too predictable to sign."
             )
-            return replace(marks, notes=[edited])
-        if all(_carried_by_marked_text(stretch, marks, tokens) for stretch in signed):
+            return replace(values, notes=[edited])
+        if all(_carried_by_marked_text(stretch, values, tokens) for stretch in signed):
             return self.verified(signed, "That text bears this key's second, secret mark too.")
         return self.verified(
             signed,
@@ -75,8 +74,8 @@ class _TwoLevels(SignatureScheme):
         )
 
 
-def _carried_by_marked_text(signed: Signed, marks: TokenValues, tokens: Tokens) -> bool:
+def _carried_by_marked_text(signed: Signed, values: TokenValues, tokens: Tokens) -> bool:
     carrier = slice(*np.searchsorted(tokens.bounds, [signed.end, signed.carried_to]))
-    levels = marks.levels[carrier][marks.counted[carrier]]
-    table = ScoreTable.comparing(marks.law.marked_under(UNINFORMED), marks.law.null)
+    levels = values.levels[carrier][values.counted[carrier]]
+    table = ScoreTable.comparing(values.law.marked_under(UNINFORMED), values.law.null)
     return table.total(np.zeros_like(levels), levels).log_p() <= _PRESENT

@@ -17,7 +17,7 @@ from wiremark.schemes.signature import bls
 from wiremark.schemes.signature.signed_search import SignatureSearch
 from wiremark.schemes.signature.signed_text import OPENING, Layout, Signed, plain
 
-# A chance match is rarer still. This is a cautious figure for the work of breaking BLS12-381.
+# The p-value of a valid signature: a cautious figure for the chance of forging one on BLS12-381.
 _LOG_FORGERY = -100 * math.log(2)
 
 
@@ -44,17 +44,18 @@ class SignatureScheme(SearchingScheme):
     unforgeable = True
     needs_tokens = False
 
-    def searcher(self, draft_context: DraftContext, room: SearchLimits) -> Searcher:
+    def searcher(self, draft_context: DraftContext, limits: SearchLimits) -> Searcher:
         if self.seed is None:
             raise InputError(
                 "This is the public part of a signature key, which can check but never draft. "
                 "Draft with a key of your own."
             )
         return SignatureSearch(
-            self.layout, partial(bls.sign, self.seed), draft_context, room, self.lean
+            self.layout, partial(bls.sign, self.seed), draft_context, limits, self.reweight
         )
 
-    def lean(self, reply: Sequence[int], choices: Choices) -> Choices:
+    def reweight(self, reply: Sequence[int], choices: Choices) -> Choices:
+        """The distribution from which the search draws. Bileve adds its green list here."""
         return choices
 
     def read(self, tokens: Tokens) -> TokenValues | Evidence:
@@ -62,7 +63,7 @@ class SignatureScheme(SearchingScheme):
         return self.verified(signed) if signed else self.unsigned(tokens)
 
     def signed(self, tokens: Tokens) -> list[Signed]:
-        """The signed stretches, but for those that are mostly left out."""
+        """The signed stretches, except those that are mostly left out."""
         usable = np.ones(len(tokens.text), np.bool_)
         for start, end in tokens.left_out:
             usable[start:end] = False

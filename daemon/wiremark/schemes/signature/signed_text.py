@@ -2,9 +2,9 @@
 
     | opening | block 1: signs the opening | block 2: signs block 1 | ...
 
-Every `spacing` bytes, a block spells one bit: the low bit of a hash of the bytes just before. The
-bits are a fixed flag and then the signature. Anyone can spell the same bits in other words, so a
-block is vouched for only by the next one.
+Every `spacing` bytes, a block encodes one bit: the low bit of a hash of the bytes just before. The
+bits are a fixed flag and then the signature. Anyone can encode the same bits in other words, so a
+block is authentic only if the next one signs it.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ import numpy as np
 
 from wiremark.schemes.signature import bls
 
-OPENING = 160
+OPENING = 160  # bytes
 FLAG = b"\xb2"
 BLOCK_BITS = 8 * (len(FLAG) + bls.SIGNATURE_BYTES)
 _LONGEST_WORD = 32
@@ -89,11 +89,8 @@ class Layout:
         letters, found = _Letters(text, data), []
         for start, end in chains:
             space = data.rfind(b" ", end - _LONGEST_WORD, end)
-            last, carried = (
-                letters.up_to(end if space < 0 else space),
-                letters.up_to(end + self.block),
-            )
-            found.append(Signed(letters.starting(start), last, carried))
+            last = letters.up_to(end if space < 0 else space)
+            found.append(Signed(letters.starting(start), last, letters.up_to(end + self.block)))
         return found
 
     def _links(self, text: bytes) -> Iterator[tuple[int, int]]:
@@ -107,10 +104,12 @@ class Layout:
         for place, bit in enumerate(np.unpackbits(np.frombuffer(FLAG, np.uint8))):
             flagged &= bits[place * self.spacing :][:starts] == bit
         for offset in np.flatnonzero(flagged).tolist():
-            spelt = np.packbits(bits[offset : offset + self.block : self.spacing]).tobytes()
+            payload = np.packbits(bits[offset : offset + self.block : self.spacing]).tobytes()
             end = offset + OPENING
             for start in (end - OPENING, end - self.block):
-                if start >= 0 and bls.accepts(self.public_key, text[start:end], spelt[len(FLAG) :]):
+                if start >= 0 and bls.accepts(
+                    self.public_key, text[start:end], payload[len(FLAG) :]
+                ):
                     yield start, end
 
 

@@ -11,14 +11,14 @@ from wiremark.stats.arrays import Floats, Ints
 
 MAX_BYTES = 4
 _LENGTHS = range(MAX_BYTES + 1)
-_LISTED = 1024
+_LISTED = 1024  # messages in a shortlist
 # A message is looked for in stretches of whole blocks, since other text may surround it.
 _BLOCK = 48
 _LONGEST_STRETCH = 32 * _BLOCK
 
 
 def as_number(message: bytes) -> int:
-    """A leading 1 keeps the length."""
+    """The message as an integer. A leading byte of 1 preserves its length and leading zeros."""
     return int.from_bytes(b"\x01" + message)
 
 
@@ -33,7 +33,7 @@ def digits_of(number: int, bits: int) -> Ints:
 
 
 def slot_count(bits: int) -> int:
-    """Slot s spells digit `s % digits`, so the slots divide evenly at every length."""
+    """Slot s encodes digit `s % digits`, so the slots divide evenly at every length."""
     return math.lcm(*_LENGTHS[1:]) * 8 // bits
 
 
@@ -50,15 +50,15 @@ class Shortlist:
     scores: Floats  # ln of the prior times the likelihood ratio
 
 
-def shortlists(spelt: Callable[[Ints], Floats], slots: Ints, bits: int) -> list[Shortlist]:
-    """The likeliest messages in the stretch that spells one most clearly, and in the longest.
+def shortlists(support: Callable[[Ints], Floats], slots: Ints, bits: int) -> list[Shortlist]:
+    """The likeliest messages in the stretch that encodes one most clearly, and in the longest.
 
-    A faint message shows only in the longest. `spelt(rows)` is [rows, 2 ** bits]: each token's log
-    likelihood ratio for each digit.
+    A faint message shows only in the longest. `support(rows)` is [rows, 2 ** bits]: each token's
+    log likelihood ratio for each digit.
     """
-    stretches = _stretches(spelt, slots, bits)
+    stretches = _stretches(support, slots, bits)
     longest = next(stretches)
-    clearest = max(chain([longest], stretches), key=lambda stretch: _clarity(stretch[1], bits))
+    clearest = max(chain([longest], stretches), key=lambda stretch: _best_score(stretch[1], bits))
     chosen = [longest] if clearest is longest else [longest, clearest]
     lists = []
     for rows, sums in chosen:
@@ -70,7 +70,7 @@ def shortlists(spelt: Callable[[Ints], Floats], slots: Ints, bits: int) -> list[
 
 
 def _stretches(
-    spelt: Callable[[Ints], Floats], slots: Ints, bits: int
+    support: Callable[[Ints], Floats], slots: Ints, bits: int
 ) -> Iterator[tuple[Ints, Floats]]:
     """Overlapping stretches of several sizes, longest first, each with its sums [slot, digit]."""
     overlap = _LONGEST_STRETCH // 4
@@ -78,7 +78,7 @@ def _stretches(
         rows = np.arange(first, min(first + _LONGEST_STRETCH, len(slots)))
         blocks = math.ceil(len(rows) / _BLOCK)
         sums = np.zeros((blocks, slot_count(bits), 1 << bits))
-        np.add.at(sums, ((rows - first) // _BLOCK, slots[rows]), spelt(rows))
+        np.add.at(sums, ((rows - first) // _BLOCK, slots[rows]), support(rows))
         for half in (1 << power for power in reversed(range(max(blocks - 1, 1).bit_length()))):
             for start in range(0, max(blocks - half, 1), half):
                 end = start + 2 * half
@@ -86,13 +86,13 @@ def _stretches(
 
 
 def _by_digit(sums: Floats, length: int, bits: int) -> Floats:
-    """[digits of a message this long, values that each can take]"""
+    """The slots' sums added up for a message this long, as [its digits, their values]."""
     slots = sums.reshape(-1, length * 8 // bits, 1 << bits) if length else sums[:, None, :1]
     folded: Floats = slots.sum(axis=0)
     return folded
 
 
-def _clarity(sums: Floats, bits: int) -> float:
+def _best_score(sums: Floats, bits: int) -> float:
     """The score of the best message."""
     return max(
         log_prior(length) + float(_by_digit(sums, length, bits).max(axis=1).sum())
@@ -102,9 +102,9 @@ def _clarity(sums: Floats, bits: int) -> float:
 
 def _likeliest(sums: Floats, length: int, bits: int) -> tuple[Ints, Floats]:
     numbers, scores = np.array([256**length]), np.array([log_prior(length)])
-    for place, support in enumerate(_by_digit(sums, length, bits)):
-        digits = np.arange(len(support)) << (place * bits)
-        numbers, scores = _top(np.add.outer(numbers, digits), np.add.outer(scores, support))
+    for place, digit_scores in enumerate(_by_digit(sums, length, bits)):
+        digits = np.arange(len(digit_scores)) << (place * bits)
+        numbers, scores = _top(np.add.outer(numbers, digits), np.add.outer(scores, digit_scores))
     return numbers, scores
 
 
