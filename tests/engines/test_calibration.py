@@ -74,7 +74,7 @@ def test_the_measured_law_bounds_the_tail_and_the_passage_search(name):
 
 
 @pytest.mark.parametrize(
-    "family", [Gumbel(), GreenList(0.25, 2.0), Tournament(30), EitherKey(Gumbel(), 0.1)], ids=repr
+    "rule", [Gumbel(), GreenList(0.25, 2.0), Tournament(30), EitherKey(Gumbel(), 0.1)], ids=repr
 )
 def test_a_bias_within_the_allowance_never_adds_up(rule):
     ideal, count = rule.law, 1_000_000

@@ -112,7 +112,7 @@ def test_fingerprints_stay_as_they_are():
 
 
 def renamed(part):
-    """The same prf, with each class in it under another name and its fields in reverse."""
+    """The same PRF, with each class in it under another name and its fields in reverse."""
     if not is_dataclass(part):
         return part
     values = {each.name: renamed(getattr(part, each.name)) for each in reversed(fields(part))}

@@ -115,8 +115,8 @@ def test_the_hashes_that_have_no_vectors_agree_with_their_plain_formulas(prf):
         "noncomm": reduce(lambda seed, token: seed * hashed(seed * token) % 2**32, window, key),
     }
     config = {"seeding_scheme": f"ff-{prf}_prf-5-False-{key}"}
-    prf = Key.from_engine("school", "lm-watermarking", config, MODEL, rng_device="cuda").mark.prf
-    assert prf.seeds(np.array([window]), np.array([0])) == [expected[prf] % (2**64 - 1)]
+    mark = Key.from_engine("school", "lm-watermarking", config, MODEL, rng_device="cuda").mark
+    assert mark.prf.seeds(np.array([window]), np.array([0])) == [expected[prf] % (2**64 - 1)]
 
 
 @pytest.mark.parametrize(
@@ -151,6 +151,6 @@ def test_drafts_under_engines_keys_and_our_synthid_are_found():
 
 def test_a_key_that_cannot_draft_says_so():
     with pytest.raises(InputError, match="cannot make it"):
-        key_of(row("markllm-DIP-1-wm")).mark.sampler(DraftContext(np.random.default_rng(), None))
+        key_of(row("markllm-DIP-1-wm")).mark.sampler(DraftContext(np.random.default_rng(0), None))
     with pytest.raises(InputError, match="belongs to the vocabulary"):
         key_of(row("vllm-gumbel-2-wm")).following(MODEL)

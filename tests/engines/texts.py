@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from tests.support import translations
+from tests.tools import require
 
 
 def _joined(parts, length):
@@ -24,6 +25,7 @@ def _joined(parts, length):
 @cache
 def prose(length):
     """The paragraphs of Perl's manual, from Debian's perl-doc. Over 6 million characters."""
+    require("Perl's manual")
     pages = sorted(
         Path("/usr/share/perl").glob("*.*.*/**/*.p[om]*"), key=lambda p: p.suffix != ".pod"
     )

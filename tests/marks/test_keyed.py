@@ -29,7 +29,7 @@ def test_first_uses_marks_each_word_once(words):
 
 
 @pytest.mark.parametrize(
-    ("family", "random_values"),
+    ("rule", "random_values"),
     [
         (Gumbel(), lambda rng, n: rng.random(n)),
         (EitherKey(Gumbel(), 0.2), lambda rng, n: rng.random((n, 2))),

@@ -40,10 +40,10 @@ def written(key, length, message=None, seed=0, sampler=None):
     return tokenizer.decode(reply)
 
 
-def edited(text, share, rng):
-    """With that share of the words replaced, dropped or followed by another."""
+def edited(text, fraction, rng):
+    """With that fraction of the words replaced, dropped or followed by another."""
     words, kept = text.split(" "), []
     for word in words:
         other = words[rng.integers(len(words))]
-        kept += [[other], [], [word, other]][rng.integers(3)] if rng.random() < share else [word]
+        kept += [[other], [], [word, other]][rng.integers(3)] if rng.random() < fraction else [word]
     return " ".join(kept)

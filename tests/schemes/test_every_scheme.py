@@ -8,32 +8,15 @@ import pytest
 from scipy import special, stats
 
 from tests.engines.rates import excesses, passages
+from tests.released import frozen
 from tests.schemes.made_up import check, fixed_key
-from tests.support import MODEL, STORY, human_prose
-from wiremark import Detector, Drafter
-from wiremark.draft.drafter import Request
+from tests.support import MODEL, drafted, human_prose
+from wiremark import Detector
 from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.embedder import embed_if_ready
 from wiremark.models.runtime.model import load_model
 from wiremark.schemes import SCHEMES
 
-# About twice what each needs, where that is not 200 tokens.
-TOKENS = {
-    "gumbel": 100,
-    "kgw": 100,
-    "permute-flip": 100,
-    "exp-edit": 100,
-    "undetectable": 120,
-    "its-edit": 300,
-    "prc": 600,
-    "sir": 350,
-    "adaptive": 350,
-    "codeip": 300,
-    "mpac": 300,
-    "signature": 700,
-    "bileve": 700,
-}
-MESSAGE = b"\x2a"
 SLOW_TO_READ = "sir", "adaptive", "three-bricks", "codeip", "mpac"
 UNBIASED = [
     *[(name, {}) for name in ("gumbel", "synthid", "unbiased", "dipmark", "three-bricks")],
@@ -44,44 +27,42 @@ UNBIASED = [
 pytestmark = pytest.mark.usefixtures("embedder")
 
 
-def request(scheme, seed):
+def real_draft(scheme, max_tokens=350):
+    """A key, a story that the model drafts under it now, and the message that this carries."""
     key = fixed_key(scheme, "own")
-    return Request(
-        STORY,
-        key=key,
-        max_tokens=TOKENS.get(scheme, 200),
-        temperature=1.3 if scheme == "prc" else 1.0,
-        message=MESSAGE if key.mark.carries_message else None,
-        seed=seed,
-    )
+    message = b"*" if key.mark.carries_message else None
+    return key, drafted(key, max_tokens=max_tokens, message=message, seed=0).text, message
 
 
-@pytest.fixture(scope="module")
-def drafts():
-    """One batch. The model may end a story early, and is then asked again, whatever its score."""
-    texts, waiting = {}, list(SCHEMES)
-    for seed in range(5):
-        requests = [request(scheme, seed) for scheme in waiting]
-        for asked, draft in zip(requests, Drafter(MODEL).draft_many(requests), strict=True):
-            texts[asked.key.scheme] = draft.text
-            if len(draft.token_ids) >= 0.6 * asked.max_tokens:
-                waiting.remove(asked.key.scheme)
-    return texts
+def draft_under(scheme):
+    """The same, without running the model where the release left a draft.
+
+    `tests/released` shows that today's samplers choose the same tokens as those that made these.
+    """
+    if scheme not in frozen.SCHEMES:
+        return real_draft(scheme)
+    message = frozen.SCHEMES[scheme]["message"]
+    return *frozen.old_draft(scheme), message and bytes.fromhex(message)
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_a_draft_is_found_by_its_own_key_and_no_other(scheme, drafts):
-    key = fixed_key(scheme, "own")
-    report = check(key, drafts[scheme])
-    assert report.verdict == "found"
-    assert report.message == (MESSAGE if key.mark.carries_message else None)
-    assert check(fixed_key(scheme, "other"), drafts[scheme]).verdict in ("none", "too_short")
+def test_a_draft_is_found_by_its_own_key_and_no_other(scheme):
+    key, text, message = draft_under(scheme)
+    report = check(key, text)
+    assert (report.verdict, report.message) == ("found", message)
+    assert check(fixed_key(scheme, "other"), text).verdict in ("none", "too_short")
+
+
+@pytest.mark.parametrize(("scheme", "max_tokens"), [("sir", 350), ("signature", 700)])
+def test_the_drafter_serves_schemes_that_need_an_embedder_or_a_search(scheme, max_tokens):
+    key, text, _ = real_draft(scheme, max_tokens)
+    assert check(key, text).verdict == "found"
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_a_draft_that_is_left_out_counts_for_nothing(scheme, drafts):
-    text = drafts[scheme]
-    report = check(fixed_key(scheme, "own"), text, left_out=[(0, len(text))])
+def test_a_draft_that_is_left_out_counts_for_nothing(scheme):
+    key, text, _ = draft_under(scheme)
+    report = check(key, text, left_out=[(0, len(text))])
     assert report.p_value > 0.5
 
 

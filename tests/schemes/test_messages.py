@@ -44,11 +44,13 @@ def test_two_drafts_joined_never_blend_their_messages(scheme):
 def test_heavy_edits_lose_a_message_but_never_change_it(scheme):
     text = written(key := fixed_key(scheme), 200, b"abcd")
     rng = np.random.default_rng(0)
-    shown = {check(key, edited(text, share, rng)).message for share in np.linspace(0, 0.5, 50)}
+    shown = {
+        check(key, edited(text, fraction, rng)).message for fraction in np.linspace(0, 0.5, 50)
+    }
     assert shown == {b"abcd", None}
 
 
-def test_a_message_that_too_few_tokens_vouch_for_is_withheld(scheme):
+def test_a_message_that_too_few_check_tokens_confirm_is_withheld(scheme):
     key = fixed_key(scheme, vouching=0.01)
     report = check(key, written(key, 260, b"abcd"))
     assert (report.verdict, report.message) == ("found", None)

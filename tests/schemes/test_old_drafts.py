@@ -22,10 +22,12 @@ def test_a_key_still_finds_its_old_draft_with_the_assistant(scheme):
     assert Detector([key], assistant=MODEL).check(text).verdict == "found"
 
 
-@pytest.mark.parametrize(("scheme", "share"), [("exp-edit", 0.4), ("its-edit", 0.1), ("sir", 0.3)])
-def test_robust_schemes_outlast_word_edits(scheme, share):
+@pytest.mark.parametrize(
+    ("scheme", "fraction"), [("exp-edit", 0.4), ("its-edit", 0.1), ("sir", 0.3)]
+)
+def test_robust_schemes_outlast_word_edits(scheme, fraction):
     key, text = old(scheme)
-    assert check(key, edited(text, share, np.random.default_rng(0))).verdict == "found"
+    assert check(key, edited(text, fraction, np.random.default_rng(0))).verdict == "found"
 
 
 @pytest.mark.parametrize("scheme", ["exp-edit", "its-edit"])

@@ -21,7 +21,7 @@ END = 2
 
 
 def searched(searcher, length, opening="", choices=word_choices, ends=()):
-    """`searcher(occasion, room)` run on made-up words, after an opening that it cannot change."""
+    """`searcher(draft_context, limits)` run on made-up words, after a fixed opening."""
     tokenizer, rng = load_tokenizer(MODEL), np.random.default_rng(0)
     search, live = searcher(DraftContext(rng, tokenizer), SearchLimits(6, length, ends)), [[]]
     fixed = tokenizer.encode(opening)
@@ -55,8 +55,10 @@ def resigned(key, text, opening):
     ends = range(OPENING + layout.spacing, OPENING + layout.block + 1, layout.spacing)
     stolen = np.packbits([layout.bit(data, end) for end in ends]).tobytes()[1:]
 
-    def searcher(draft_context, room):
-        return SignatureSearch(layout, lambda _: stolen, draft_context, room, lambda _, same: same)
+    def searcher(draft_context, limits):
+        return SignatureSearch(
+            layout, lambda _: stolen, draft_context, limits, lambda _, same: same
+        )
 
     return searched(searcher, 440, opening, lambda rng: word_choices(rng, 16, 0.5))
 

@@ -3,6 +3,8 @@ import pytest
 
 from wiremark.schemes.learned.network import Adam, Perceptron
 
+pytestmark = pytest.mark.no_model
+
 
 def test_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
