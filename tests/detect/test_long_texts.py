@@ -32,10 +32,11 @@ def test_sections_are_small_and_overlap_and_cover_the_text(letters, count):
     parts = section_ranges(text)
     assert (parts[0][0], parts[-1][1]) == (0, len(text))
     assert all(len(text[start:end].encode()) <= SECTION_BYTES for start, end in parts)
-    assert all(end - start == 5000 for (_, end), (start, _) in pairwise(parts))
+    overlaps = (text[start:end].encode() for (_, end), (start, _) in pairwise(parts))
+    assert all(abs(len(overlap) - 5000) < 4 for overlap in overlaps)
 
 
-@pytest.mark.parametrize("at", [0, 94_500, 97_000, 99_500, 250_000, len(FILLER)])
+@pytest.mark.parametrize("at", [0, 44_500, 47_000, 49_500, 250_000, len(FILLER)])
 def test_a_passage_is_placed_once_wherever_it_lies(marked, at):
     text = f"{FILLER[:at]}\n\n{marked}\n\n{FILLER[at:]}"
     report = ALONE.check(text)

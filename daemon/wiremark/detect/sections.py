@@ -13,9 +13,9 @@ from wiremark.text.phrases import Range
 from wiremark.text.view import View
 
 # Sizes are in UTF-8, since a tokenizer may make a token of every byte.
-SECTION_BYTES = 100_000  # about 17,000 English words
+SECTION_BYTES = 50_000  # about 8,000 English words
 _SHORT_BYTES = 9000
-_OVERLAP_CHARACTERS = 5000
+_OVERLAP_BYTES = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def section_ranges(text: str) -> list[Range]:
         ranges.append((start, end))
         if end == len(text):
             return ranges
-        start = end - _OVERLAP_CHARACTERS
+        start += len(piece[:-_OVERLAP_BYTES].decode(errors="ignore"))
 
 
 def within(ranges: Iterable[Range], start: int, end: int) -> list[Range]:
