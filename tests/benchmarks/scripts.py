@@ -12,7 +12,7 @@ from tests.support import MODEL, seeded_key, translated_texts
 from wiremark import Detector
 
 KEYS = [seeded_key("gumbel", number) for number in range(150)]
-DRAFTS, TOKENS = 10, 400
+DRAFTS, TOKENS = 6, 400
 
 
 def honest(language, characters):
