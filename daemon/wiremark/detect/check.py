@@ -123,7 +123,7 @@ class Check:
             result, too_predictable=too_predictable(assistant(section), section.views[-1])
         )
 
-    def _likeness(self, left_out: Sequence[Range]) -> record.Likeness | None:
+    def _likeness(self, left_out: Sequence[Range]) -> record.DraftMatch | None:
         """The first passage that follows a recorded draft, looked for section by section."""
         for start, end in section_ranges(self.text):
             excluded = [(a - start, b - start) for a, b in within(left_out, start, end)]

@@ -68,7 +68,7 @@ class NotChecked:
 
 
 @dataclass(frozen=True)
-class Likeness(record.Likeness):
+class Likeness(record.DraftMatch):
     """A passage that follows a recorded draft. It is no watermark, and never moves a verdict."""
 
     headline: str

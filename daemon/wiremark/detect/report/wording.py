@@ -115,7 +115,7 @@ def with_words(
     matched: Sequence[Key] = (),
     scheme_notes: Sequence[str] = (),
     capped: bool = False,
-    draft_match: record.Likeness | None = None,
+    draft_match: record.DraftMatch | None = None,
 ) -> Report:
     """The report with its headline, explanation, asides and likeness filled in.
 
@@ -212,7 +212,7 @@ def _asides(report: Report) -> Iterator[Aside]:
         yield Aside("left_out", f"Left out, and not counted against anyone: {passages}.")
 
 
-def _likeness(match: record.Likeness) -> Likeness:
+def _likeness(match: record.DraftMatch) -> Likeness:
     explanation = (
         f"A passage says the same things, in the same order, as recorded draft {match.draft} "
         f"of {match.drafted.astimezone():%Y-%m-%d}. One may be a copy or paraphrase of the other, "
