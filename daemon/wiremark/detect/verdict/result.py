@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wiremark.detect.report.fields import FOUND, WEAK, NotChecked, Verdict
 from wiremark.detect.verdict.findings import Finding
-from wiremark.record import Likeness
+from wiremark.record import DraftMatch
 from wiremark.text.cleaning import Oddity
 from wiremark.text.phrases import Range
 
@@ -20,7 +20,7 @@ class Result:
     # The slower steps of a check fill in the rest.
     assistant: str | None = None
     too_predictable: bool = False
-    likeness: Likeness | None = None
+    likeness: DraftMatch | None = None
 
     @property
     def p_value(self) -> float:
