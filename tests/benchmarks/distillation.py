@@ -7,7 +7,7 @@ import numpy as np
 from tests.lab.students import NgramModel, fit_classifier, word_features
 from wiremark.draft.drafter import Drafter, Request
 from wiremark.lab import Drw, Ginsew
-from wiremark.lab.evaluation.estimates import Tally
+from wiremark.lab.evaluation.intervals import Tally
 from wiremark.record import sentences
 
 STUDENTS = 10
@@ -35,7 +35,7 @@ def show(label, distilled, clean):
 
 
 def drw(*collections):
-    """The teacher tells which collection a sentence is from. Each student meets its own key."""
+    """The teacher tells which collection a sentence is from. Each student has its own key."""
     labelled = [
         (essay[start:end].strip(".!?"), label)
         for label, essays in enumerate(collections)
@@ -61,20 +61,20 @@ def drw(*collections):
         show(f"taught {len(asked):,} {kind}, probed with {which} sentences", *groups)
 
 
-def ginsew(bench):
+def ginsew(harness):
     """The teacher is the real model. A student counts its tokens, by the prompt's last word."""
     prompts = [f"Write a long story about {subject}" for subject in SUBJECTS.split()]
     mark = Ginsew(secret=np.random.default_rng(0).bytes(16))
 
     def lessons(name, new_sampler):
         def write(batch):
-            drafts = Drafter(bench.plan.model, use_record=False).draft_many(
+            drafts = Drafter(harness.config.model, use_record=False).draft_many(
                 Request(prompts[i], max_tokens=120, temperature=1, sampler=new_sampler(prompts[i]))
                 for i in batch
             )
             return [draft.token_ids for draft in drafts]
 
-        return bench.notebook.rows(f"lessons.{name}", list[int], len(prompts), write)
+        return harness.cache.rows(f"lessons.{name}", list[int], len(prompts), write)
 
     def student(replies, seed):
         rng = np.random.default_rng(seed)

@@ -10,6 +10,7 @@ from tests.documents.files import BY_HAND, by_libreoffice, honest_essay
 from tests.documents.pdfs import line, pdf
 from wiremark.documents import File, read_documents
 from wiremark.documents.base import limits
+from wiremark.errors import MAX_CHARACTERS
 
 CLASS_SIZE = 300
 

@@ -20,17 +20,16 @@ from tests.benchmarks import distillation
 from tests.support import MODEL
 from wiremark import Detector
 from wiremark.draft.drafter import Drafter, Request
-from wiremark.lab.evaluation.baselines.results import compared_length
-from wiremark.lab.evaluation.baselines.zero_shot import zero_shot_scores
-from wiremark.lab.evaluation.bench import Bench
-from wiremark.lab.evaluation.estimates import Tally, separation
-from wiremark.lab.evaluation.plan import Plan
-from wiremark.lab.evaluation.study import Samples, Study
-from wiremark.lab.evaluation.summary import Detection, aftermath
+from wiremark.lab.evaluation.baselines import compared_length, zero_shot_scores
+from wiremark.lab.evaluation.config import EvaluationConfig
+from wiremark.lab.evaluation.harness import Harness
+from wiremark.lab.evaluation.intervals import Tally, auroc
+from wiremark.lab.evaluation.measurements import MarkedSamples, Samples
+from wiremark.lab.evaluation.results import Detection, attack_result
 from wiremark.marks.scheme import Tokens
 
 # The papers' models choose more freely than a chat model does at its usual temperature.
-PLAN = Plan(
+CONFIG = EvaluationConfig(
     schemes=[],
     model=MODEL,
     second_model="HuggingFaceTB/SmolLM2-360M-Instruct",
@@ -71,18 +70,18 @@ def show(label, detection):
     )
 
 
-def study_of(scheme):
-    study = Study(Bench(PLAN), scheme)
-    study.costly_count = 16
-    return study
+def marked_samples(scheme):
+    marked = MarkedSamples(Harness(CONFIG), scheme)
+    marked.costly_count = 16
+    return marked
 
 
 def attacked(schemes, attacks):
     for scheme in schemes:
-        study = study_of(scheme)
-        show(f"{scheme}, intact", Detection.among([study.check(s.text) for s in study.samples()]))
+        marked = marked_samples(scheme)
+        show(f"{scheme}, intact", Detection.among([marked.check(s.text) for s in marked.samples()]))
         for attack in attacks:
-            show(f"{scheme}, {attack}", aftermath(study, attack).detection)
+            show(f"{scheme}, {attack}", attack_result(marked, attack).detection)
 
 
 def unigram(_):
@@ -93,11 +92,11 @@ def unigram(_):
 def exp_edit(_):
     """EXP-edit reaches p <= 0.01 from 35 tokens, with 40 to 50% of them edited."""
     attacked(["exp-edit"], ["edits-40"])
-    study = study_of("exp-edit")
-    tokenizer = study.bench.tokenizer
+    marked = marked_samples("exp-edit")
+    tokenizer = marked.harness.tokenizer
     for length in (35, 100):
-        openings = [tokenizer.encode(each.text)[:length] for each in study.attacked("edits-40")]
-        checks = [study.check(tokenizer.decode(ids.tolist())) for ids in openings]
+        openings = [tokenizer.encode(each.text)[:length] for each in marked.attacked("edits-40")]
+        checks = [marked.check(tokenizer.decode(ids.tolist())) for ids in openings]
         show(f"exp-edit, edits-40, first {length} tokens", Detection.among(checks))
 
 
@@ -108,7 +107,7 @@ def sir(_):
 
 def sweet(_):
     """SWEET beats KGW on code: 83.5% against 40.2% caught, at under 5% false positives."""
-    bench = Bench(replace(PLAN, temperature=0.7))
+    harness = Harness(replace(CONFIG, temperature=0.7))
     prompts = [f"Write a Python function that {task}." for task in FUNCTIONS] * 2
 
     def programs(name, key):
@@ -118,14 +117,14 @@ def sweet(_):
             )
             return [draft.text.split("```python\n")[-1] for draft in drafts]
 
-        written = bench.notebook.rows(f"programs.{name}", str, len(prompts), write)
-        length = fmean(len(bench.tokenizer.encode(program)) for program in written)
+        written = harness.cache.rows(f"programs.{name}", str, len(prompts), write)
+        length = fmean(len(harness.tokenizer.encode(program)) for program in written)
         print(f"  {name}: {Tally.counting(map(parses, written))} parse, {length:.0f} tokens each")
         return written
 
     programs("unmarked", None)
     for scheme in ("kgw", "sweet"):
-        key = Study(bench, scheme).key
+        key = MarkedSamples(harness, scheme).key
         written = programs(scheme, key)
         for assistant in (None, MODEL):
             detector = Detector([key], assistant, use_record=False)
@@ -136,16 +135,16 @@ def sweet(_):
                 f" median -log10 p: {-np.log10(np.median(p)):.1f}"
             )
         p = np.array(
-            [papers_test(bench, key, *pair) for pair in zip(prompts, written, strict=True)]
+            [papers_test(harness, key, *pair) for pair in zip(prompts, written, strict=True)]
         )
         print(f"    {'the test in the paper':<26} p <= 0.05: {Tally.counting(p <= 0.05)}")
 
 
-def papers_test(bench, key, prompt, program):
-    """A count of green tokens, always gated under SWEET. A check asks no model without hope."""
-    fence, ids = map(bench.tokenizer.encode, ("```python\n", program))
-    marks = key.mark.read(Tokens(program, ids, bench.tokenizer))
-    entropies = bench.predict(prompt, [*fence, *ids], bench.plan.temperature).entropies
+def papers_test(harness, key, prompt, program):
+    """Count green tokens with SWEET's gate always on. A check gates only promising texts."""
+    fence, ids = map(harness.tokenizer.encode, ("```python\n", program))
+    marks = key.mark.read(Tokens(program, ids, harness.tokenizer))
+    entropies = harness.predict(prompt, [*fence, *ids], harness.config.temperature).entropies
     greens = marks.levels[marks.counted & (entropies[len(fence) :] >= marks.gate)]
     return bdtrc(greens.sum() - 1, len(greens), marks.law.null[1])
 
@@ -160,13 +159,13 @@ def parses(program):
 def zero_shot(folder):
     """Detectors without a key flag 61% of TOEFL essays, and about 5% of US pupils' essays."""
     toefl, pupils = read_essays(folder, "toefl"), read_essays(folder, "eighth-grade")
-    bench = Bench(replace(PLAN, temperature=0.7, essays=toefl))
-    drafts = [sample.text for sample in Samples(bench).samples()]
-    tokens = compared_length(bench)
-    sets = [zero_shot_scores(bench, texts, tokens) for texts in (toefl, pupils, drafts)]
+    harness = Harness(replace(CONFIG, temperature=0.7, essays=toefl))
+    drafts = [sample.text for sample in Samples(harness).samples()]
+    tokens = compared_length(harness)
+    sets = [zero_shot_scores(harness, texts, tokens) for texts in (toefl, pupils, drafts)]
     for name in sets[0][0]:
         learners, natives, machine = (np.array([row[name] for row in rows]) for rows in sets)
-        print(f"  {name}: a TOEFL essay outscores a pupil's {separation(learners, natives):.0%}")
+        print(f"  {name}: a TOEFL essay outscores a pupil's {auroc(learners, natives):.0%}")
         for rule, threshold in (
             ("5% of pupils", np.quantile(natives, 0.95)),
             ("90% of drafts", sorted(machine)[len(machine) // 10]),
@@ -175,13 +174,13 @@ def zero_shot(folder):
                 Tally.counting(scores >= threshold) for scores in (learners, natives, machine)
             )
             print("    set to flag {}: TOEFL {}, pupils {}, drafts {}".format(rule, *counts))
-    study = Study(bench, "gumbel")
+    marked = MarkedSamples(harness, "gumbel")
     for name, essays in (("TOEFL", toefl), ("pupils", pupils)):
-        show(f"gumbel, {name}", Detection.among([study.check(essay) for essay in essays]))
-    openings = [bench.tokenizer.decode(sample.ids[:tokens]) for sample in study.samples()]
+        show(f"gumbel, {name}", Detection.among([marked.check(essay) for essay in essays]))
+    openings = [harness.tokenizer.decode(sample.ids[:tokens]) for sample in marked.samples()]
     show(
         f"gumbel, its drafts' first {tokens} tokens",
-        Detection.among(list(map(study.check, openings))),
+        Detection.among(list(map(marked.check, openings))),
     )
 
 
@@ -192,7 +191,7 @@ def drw(folder):
 
 def ginsew(_):
     """GINSEW picks out distilled generators."""
-    distillation.ginsew(Bench(PLAN))
+    distillation.ginsew(Harness(CONFIG))
 
 
 SECTIONS = {

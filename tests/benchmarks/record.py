@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 
 from tests.benchmarks.published import KGW, read_essays, study_of
-from wiremark.lab.evaluation.estimates import Tally
-from wiremark.lab.evaluation.summary import phrases_shared
+from wiremark.lab.evaluation.intervals import Tally
+from wiremark.lab.evaluation.results import phrases_shared
 from wiremark.record import alignment, sentences
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from tests.support import human_prose
+from tests.tools import require
 
 ODF = " ".join(
     f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
@@ -161,6 +162,7 @@ def by_libreoffice(suffix, texts, styles=((True, SPACED),)):
 
 def converted(sources, source_suffix, suffix):
     """Flat OpenDocument files, as LibreOffice saves them in another format."""
+    require("LibreOffice")
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number}.{source_suffix}") for number in range(len(sources))]
         for path, source in zip(paths, sources, strict=True):

@@ -8,11 +8,10 @@ from scipy.special import log_softmax
 
 from tests.support import MODEL, human_prose, run_cli
 from wiremark import record
-from wiremark.lab.evaluation.attacks import ATTACKS, Target
-from wiremark.lab.evaluation.baselines import synonyms
-from wiremark.lab.evaluation.baselines.zero_shot import binoculars, fast_detect_gpt
-from wiremark.lab.evaluation.bench import Sample
-from wiremark.lab.evaluation.notebook import Notebook
+from wiremark.lab.evaluation import synonyms
+from wiremark.lab.evaluation.attacks import ATTACKS, AttackInput
+from wiremark.lab.evaluation.baselines import binoculars, fast_detect_gpt
+from wiremark.lab.evaluation.harness import ResultCache, Sample
 from wiremark.record import store
 
 # So strong a bias leaves nothing to chance, even in samples this short.
@@ -75,15 +74,17 @@ def test_an_interrupted_table_goes_on_from_its_last_batch(empty_home):
         return [0] * len(batch)
 
     with pytest.raises(KeyboardInterrupt):
-        Notebook("conditions").rows("table", int, 10, interrupted)
-    assert Notebook("conditions").rows("table", int, 10, list) == [0] * 8 + [8, 9]
-    assert Notebook("others").rows("table", int, 3, list) == [0, 1, 2]
+        ResultCache("conditions").rows("table", int, 10, interrupted)
+    assert ResultCache("conditions").rows("table", int, 10, list) == [0] * 8 + [8, 9]
+    assert ResultCache("others").rows("table", int, 3, list) == [0, 1, 2]
 
 
 def test_word_attacks_change_the_stated_share():
     words = [f"w{number}" for number in range(100)]
     sample = Sample("", " ".join(words), [])
-    target = Target(None, None, [sample], [replace(sample, text="other")], np.random.default_rng(0))
+    target = AttackInput(
+        None, None, [sample], [replace(sample, text="other")], np.random.default_rng(0)
+    )
     assert ATTACKS["edits-40"].run(target)[0].split().count("other") == 40
     assert len(ATTACKS["deletion"].run(target)[0].split()) == 80
     assert sorted(ATTACKS["dilution"].run(target)[0].split("\n\n")) == ["other"] * 3 + [sample.text]

@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from tests.lab.students import NgramModel
-from tests.support import MODEL, human_prose
-from wiremark import InputError, Key
+from tests.support import MODEL, human_prose, seeded_key
+from wiremark import InputError
 from wiremark.lab import probe_predictions, probe_replies
 from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.tokenizer import load_tokenizer
@@ -13,11 +11,6 @@ from wiremark.models.tokenizer import load_tokenizer
 TOKENIZER = load_tokenizer(MODEL)
 HUMAN = TOKENIZER.encode(human_prose(12_000)).tolist()
 WRITER = NgramModel([HUMAN], width=1)
-
-
-def fixed_key(scheme, seed, **settings):
-    key = Key.new("lab", scheme, **settings)
-    return replace(key, secret=np.random.default_rng(seed).bytes(len(key.secret)))
 
 
 def marked_texts(key, count=12):
@@ -33,7 +26,7 @@ def marked_texts(key, count=12):
 
 @pytest.mark.parametrize(("scheme", "context"), [("kgw", 1), ("gumbel", 3)])
 def test_a_model_trained_on_marked_text_is_found_and_a_clean_one_is_not(scheme, context):
-    key = fixed_key(scheme, 0, context=context)
+    key = seeded_key(scheme, 0, context=context)
     marked = marked_texts(key)
     rng = np.random.default_rng(0)
     lessons = [TOKENIZER.encode(text).tolist() for text in marked]
@@ -56,10 +49,10 @@ def test_a_model_that_only_copies_from_its_input_is_not_accused():
             guesses.append(last_follower.get(token, 0))
         return guesses
 
-    key = fixed_key("kgw", 1, context=1)
+    key = seeded_key("kgw", 1, context=1)
     assert probe_predictions(key, [" ".join(marked_texts(key))], copy).p_value > 1e-3
 
 
 def test_a_key_without_context_is_refused():
     with pytest.raises(InputError, match="gumbel, kgw or synthid"):
-        probe_replies(Key.new("lab", "unigram"), ["Some text."])
+        probe_replies(seeded_key("unigram", 0), ["Some text."])

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support import MODEL, human_prose, run_cli
-from wiremark import Detector, Drafter, Key, record
+from tests.support import MODEL, human_prose, run_cli, seeded_key
+from wiremark import Detector, Drafter, record
 from wiremark.record import alignment, sentences, store
 
 DRAFT = (
@@ -34,7 +34,7 @@ SAME_SUBJECT = (
     "Pesticides may confuse the bees and spoil their sense of direction. "
     "That is one reason why farmers should use them with care."
 )
-KEY = Key.new("mine")
+KEY = seeded_key("gumbel", 0)
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 

@@ -11,9 +11,10 @@ import typer
 
 from wiremark.cli.common import AsJson, new_app, print_json
 from wiremark.errors import InputError
+from wiremark.models import MEDIUM_MODEL, SMALL_MODEL
 
 if TYPE_CHECKING:
-    from wiremark.lab.evaluation.run import OnStep
+    from wiremark.lab.evaluation.results import OnStep
 
 app = new_app()
 
@@ -31,12 +32,8 @@ def evaluate(
         Path | None, typer.Option(help="A folder of people's essays, to count false positives.")
     ] = None,
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("evaluation.html"),
-    model: Annotated[
-        str, typer.Option(help="The model that drafts.")
-    ] = "HuggingFaceTB/SmolLM2-135M-Instruct",
-    second_model: Annotated[
-        str, typer.Option(help="The model that paraphrases.")
-    ] = "HuggingFaceTB/SmolLM2-360M-Instruct",
+    model: Annotated[str, typer.Option(help="The model that drafts.")] = SMALL_MODEL,
+    second_model: Annotated[str, typer.Option(help="The model that paraphrases.")] = MEDIUM_MODEL,
     samples: Annotated[int, typer.Option(min=2, max=10_000, help="Drafts for each scheme.")] = 12,
     tokens: Annotated[int, typer.Option(min=20, max=2000, help="The length of each.")] = 200,
     temperature: Annotated[float, typer.Option(min=0.1, max=2, help="As in `draft`.")] = 0.7,
@@ -50,7 +47,7 @@ def evaluate(
     """
     from wiremark import home
     from wiremark.cli.models import showing_progress
-    from wiremark.lab.evaluation.plan import Plan, read_essays
+    from wiremark.lab.evaluation.config import EvaluationConfig, read_essays
     from wiremark.models.library import full_name, install
     from wiremark.schemes import SCHEMES
 
@@ -62,7 +59,7 @@ def evaluate(
     names = [
         name for one in scheme or _USUAL_SCHEMES for name in (SCHEMES if one == "all" else [one])
     ]
-    plan = Plan(
+    config = EvaluationConfig(
         schemes=list(dict.fromkeys(names)),
         model=full_name(model),
         second_model=full_name(second_model),
@@ -71,16 +68,16 @@ def evaluate(
         temperature=temperature,
         essays=texts,
     )
-    for needed in (plan.model, plan.second_model):
+    for needed in (config.model, config.second_model):
         with showing_progress(needed) as on_progress:
             install(needed, on_progress)
-    from wiremark.lab.evaluation import page, run  # slow, so after any refusal
+    from wiremark.lab.evaluation import page, results  # slow to import, so only after the checks
 
     with _showing_steps() as on_step:
-        results = run.evaluate(plan, on_step, fresh=fresh)
-    home.write_atomically(out, page.render(results).encode())
+        measured = results.evaluate(config, on_step, fresh=fresh)
+    home.write_atomically(out, page.render(measured).encode())
     if as_json:
-        for summary in results.schemes:
+        for summary in measured.schemes:
             print_json(asdict(summary))
     print(f"Wrote {out}.", file=sys.stderr)
 

@@ -1,4 +1,4 @@
-"""What a worker does with a piece, in a local process or on a Ray node alike."""
+"""Checking the rows of one piece, which a worker does in a local process or on a Ray node."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,8 +16,9 @@ from wiremark.errors import InputError
 from wiremark.keys.key import Key
 
 Result = dict[str, object]
+CheckerArguments = tuple[Sequence[Key], str | None, str]  # each worker builds its own checker
 
-# Enough to make numpy's calls cheap, and few enough to stay in the processor's cache.
+# So many characters spread the overhead of numpy's calls, and still fit the processor's cache.
 _CHARACTERS_AT_ONCE = 50_000
 _PLAIN = {"verdict": "none", "p_value": 1.0, "key": None}
 
@@ -27,7 +28,7 @@ class Checked:
     lines: bytes
     tally: Counter[str]  # rows by verdict, or under "error"
     first_error: str | None
-    untried: list[str]  # why the rows that are `could_not_check` are so
+    untried: list[str]  # the reasons for any `could_not_check` rows
     end: int
     next_row: int
 
@@ -42,7 +43,8 @@ class Checker:
         if self._assistant:
             from wiremark.models.runtime.model import load_model
 
-            # A check would go on by keys alone, and a row has no room to say so.
+            # This raises if the assistant cannot be loaded. A check would fall back on keys alone,
+            # and a row has no field in which to say so.
             load_model(self._assistant)
         results: list[Result] = []
         waiting: list[tuple[Result, str]] = []
@@ -56,10 +58,10 @@ class Checker:
                 result["error"] = str(error)
                 continue
             if (characters := characters + len(text)) > _CHARACTERS_AT_ONCE:
-                self._judge(waiting)
+                self._add_verdicts(waiting)
                 waiting, characters = [], 0
         if waiting:
-            self._judge(waiting)
+            self._add_verdicts(waiting)
         lines = b"".join(orjson.dumps(result) + b"\n" for result in results)
         tally = Counter(str(result.get("verdict", "error")) for result in results)
         errors = (f"Row {r['row']}: {r['error']}" for r in results if "error" in r)
@@ -77,7 +79,7 @@ class Checker:
         refuse_unusable(text)
         return text
 
-    def _judge(self, waiting: list[tuple[Result, str]]) -> None:
+    def _add_verdicts(self, waiting: list[tuple[Result, str]]) -> None:
         texts = [text for _, text in waiting]
         plain = repeat(False) if self._assistant else plainly_unmarked(self._detector.keys, texts)
         for (result, text), is_plain in zip(waiting, plain, strict=False):

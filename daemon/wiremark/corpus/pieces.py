@@ -1,4 +1,4 @@
-"""A corpus file cut into pieces that workers can check apart from the file."""
+"""A corpus file cut into pieces that workers can check without opening it."""
 
 import codecs
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from wiremark.errors import InputError, UnavailableError
 MAX_LINE_BYTES = 64 << 20
 _PIECE_BYTES = 1 << 20
 _PARQUET_ROWS = 256
-_ID_FIELD = "id"
 
 Row = dict[str, object] | InputError
 
@@ -45,14 +44,8 @@ def _parsed(line: bytes) -> Row:
     return row if isinstance(row, dict) else InputError("The line is not a JSON object.")
 
 
-@dataclass(frozen=True)
-class Corpus:
-    size: int  # the last piece's `end`
-    pieces: Iterator[Piece]
-
-
-def open_corpus(path: Path, field: str, start: int, first_row: int) -> Corpus:
-    """The pieces from `start` on. `field` names the text."""
+def open_corpus(path: Path, field: str, start: int, first_row: int) -> tuple[int, Iterator[Piece]]:
+    """Where the last piece ends, and the pieces from `start` on. `field` names the text."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give a JSON Lines or Parquet file.")
     with path.open("rb") as file:
@@ -64,7 +57,7 @@ def open_corpus(path: Path, field: str, start: int, first_row: int) -> Corpus:
             f"{path} is neither Parquet nor JSON Lines. Unpack it if it is compressed, and save "
             "it in UTF-8 with one JSON object a line."
         )
-    return Corpus(path.stat().st_size, _json_lines(path, start, first_row))
+    return path.stat().st_size, _json_lines(path, start, first_row)
 
 
 def _json_lines(path: Path, start: int, first_row: int) -> Iterator[Piece]:
@@ -91,7 +84,7 @@ def _skip_overlong(file: BinaryIO) -> InputError:
     return InputError(f"The line is over {MAX_LINE_BYTES >> 20} MB. Split its text across rows.")
 
 
-def _parquet(path: Path, field: str, start: int) -> Corpus:
+def _parquet(path: Path, field: str, start: int) -> tuple[int, Iterator[Piece]]:
     try:
         import pyarrow.parquet
     except ImportError:
@@ -111,7 +104,7 @@ def _parquet(path: Path, field: str, start: int) -> Corpus:
         raise InputError(f"{path} has no column {field!r}. Name one with --field: {names}.")
 
     def pieces() -> Iterator[Piece]:
-        columns, done = [name for name in names if name in (field, _ID_FIELD)], 0
+        columns, done = [name for name in names if name in (field, "id")], 0
         try:
             for batch in file.iter_batches(_PARQUET_ROWS, columns=columns, use_threads=False):
                 if done >= start:
@@ -120,4 +113,4 @@ def _parquet(path: Path, field: str, start: int) -> Corpus:
         except pyarrow.ArrowException as error:
             raise damaged(error) from error
 
-    return Corpus(file.metadata.num_rows, pieces())
+    return file.metadata.num_rows, pieces()

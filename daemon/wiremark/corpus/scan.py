@@ -1,4 +1,4 @@
-"""A scan from start to finish, able to go on from where it was stopped."""
+"""Scanning a corpus into a file of verdicts, and resuming a scan that was stopped."""
 
 import hashlib
 import os
@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +13,7 @@ from filelock import Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from wiremark import home
-from wiremark.corpus.checker import Checked, Checker, untried_keys
+from wiremark.corpus.checker import Checked, untried_keys
 from wiremark.corpus.pieces import open_corpus
 from wiremark.corpus.workers import local_workers, ray_workers
 from wiremark.detect.report.fields import FOUND, WEAK
@@ -25,7 +24,7 @@ from wiremark.keys.key import Key
 _PROBE = "Any sentence will show whether a key can be tried. This one is as good as another."
 
 
-class Job(BaseModel):
+class ScanInputs(BaseModel):
     """All that must be the same for two runs' rows to belong together."""
 
     corpus_bytes: int
@@ -39,7 +38,7 @@ class Progress(BaseModel):
     """The defaults are what a version 1 file, which lacks the later fields, stands for."""
 
     version: Literal[1, 2] = 2
-    job: Job
+    job: ScanInputs
     method: int = 1
     rows_by_another_method: int = 0
     position: int = 0
@@ -48,7 +47,8 @@ class Progress(BaseModel):
     first_error: str | None = None
     tally: Counter[str] = Field(default_factory=Counter)
     untried: list[str] = Field(default_factory=list)
-    # Where to go back to, once the keys that could not be tried can be.
+    # The progress before the first row on which a key could not be tried. Once that key is mended,
+    # the scan resumes from there.
     before_untried: "Progress | None" = None
 
     def add(self, checked: Checked) -> None:
@@ -91,8 +91,8 @@ def scan(
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Progress:
     """Write a verdict for each row of `corpus` to `out`, as JSON Lines in the same order."""
-    open_corpus(corpus, field, 0, 1)
-    job = Job(
+    open_corpus(corpus, field, 0, 1)  # refuses a bad file before anything is written
+    job = ScanInputs(
         corpus_bytes=corpus.stat().st_size,
         corpus_modified=corpus.stat().st_mtime_ns,
         field=field,
@@ -100,27 +100,24 @@ def scan(
         assistant=assistant,
     )
     # Fresh copies, so that nothing a key has cached travels to the workers.
-    make_checker = partial(Checker, [replace(key) for key in keys], assistant, field)
-    pool = (
-        ray_workers(make_checker, workers, ray_address)
-        if ray_address
-        else local_workers(make_checker, workers)
-    )
-    record = out.with_name(f"{out.name}.progress")
-    with _alone(out):
-        progress = _resumed(job, out, record)
+    args = ([replace(key) for key in keys], assistant, field)
+    pool = ray_workers(args, workers, ray_address) if ray_address else local_workers(args, workers)
+    progress_file = out.with_name(f"{out.name}.progress")
+    with _only_writer_of(out):
+        progress = _resumed(job, out, progress_file)
         if progress.before_untried and not untried_keys(keys, _PROBE):
             progress = progress.before_untried
         if progress.method != METHOD:
             progress.rows_by_another_method = progress.next_row - 1
         progress.version, progress.method = 2, METHOD
-        # Saved before the verdicts are cut back to it, so that a crash leaves the two in step.
-        _save(progress, record)
-        source = open_corpus(corpus, field, progress.position, progress.next_row)
-        with pool as team, out.open("ab") as file:
+        # Saving before the truncation means that a crash never leaves progress ahead of the file.
+        _save(progress, progress_file)
+        size, pieces = open_corpus(corpus, field, progress.position, progress.next_row)
+        with pool as running, out.open("ab") as file:
             file.truncate(progress.written_bytes)
-            for checked in team.check_in_order(source.pieces):
-                if checked.tally["error"] == checked.tally.total() > 1 and not progress.position:
+            for checked in running.check_in_order(pieces):
+                only_errors = checked.tally["error"] == checked.tally.total()
+                if only_errors and checked.tally.total() > 1 and not progress.position:
                     raise InputError(
                         f"None of the first rows can be checked. {checked.first_error}"
                     )
@@ -128,17 +125,17 @@ def scan(
                 file.flush()
                 os.fsync(file.fileno())
                 progress.add(checked)
-                _save(progress, record)
-                on_progress(progress.position, source.size)
+                _save(progress, progress_file)
+                on_progress(progress.position, size)
     return progress
 
 
-def _save(progress: Progress, record: Path) -> None:
-    home.write_atomically(record, progress.model_dump_json().encode())
+def _save(progress: Progress, progress_file: Path) -> None:
+    home.write_atomically(progress_file, progress.model_dump_json().encode())
 
 
 @contextmanager
-def _alone(out: Path) -> Iterator[None]:
+def _only_writer_of(out: Path) -> Iterator[None]:
     name = hashlib.sha256(bytes(out.resolve())).hexdigest()
     try:
         with home.lock(f"scan-{name}").acquire(blocking=False):
@@ -147,13 +144,13 @@ def _alone(out: Path) -> Iterator[None]:
         raise InputError(f"Another scan is writing {out}. Wait for it, or stop it.") from None
 
 
-def _resumed(job: Job, out: Path, record: Path) -> Progress:
+def _resumed(job: ScanInputs, out: Path, progress_file: Path) -> Progress:
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}. Make it, or choose another --out.")
     if not out.exists() or not out.stat().st_size:
         return Progress(job=job, method=METHOD)
     with suppress(FileNotFoundError, ValidationError):
-        progress = Progress.model_validate_json(record.read_bytes())
+        progress = Progress.model_validate_json(progress_file.read_bytes())
         if progress.job == job and progress.written_bytes <= out.stat().st_size:
             return progress
     raise InputError(

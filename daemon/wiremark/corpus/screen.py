@@ -1,7 +1,7 @@
-"""Setting aside, many at a time, the texts that are plainly unmarked.
+"""The screen: a quick test of many texts at once, which spares most of them a full check.
 
-One text's check is mostly the cost of calling numpy. Here texts are laid end to end and read
-together. A text is set aside only if it comes nowhere near a match, so this can only lose one.
+Checking a short text is mostly the overhead of calling numpy, so here the texts are concatenated
+and scored together. The screen can only give the verdict `none`, so it adds no false positives.
 """
 
 import math
@@ -26,9 +26,11 @@ from wiremark.stats.jit import compiled
 from wiremark.stats.passages import log_mean_ratio
 from wiremark.text.cleaning import clean
 
-# `weak` takes z above 3 or a search's ratio above 2,500, and ten times the rarity if well known.
+# Both limits are well below what `weak` needs: a z-score above 3, or a passage search's likelihood
+# ratio above 2,500. A well-known key needs a p-value ten times smaller still.
 _PLAIN_Z = {"own": 2.5, "imported": 2.5, "well_known": 3.0}
 _PLAIN_RATIO = math.log(1000)
+# A text is surely not `too_short` if a full mark would give twice the evidence that `found` needs.
 _PLAINLY_LONG_ENOUGH = -2 * math.log(FOUND)
 
 
@@ -43,8 +45,7 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
     # A very long text is left to the check, which reads it in sections.
     fitting = (text if len(text.encode()) <= SECTION_BYTES else "" for text in texts)
     cleaned = [[view.text for view in clean(text).views] for text in fitting]
-    owners = np.repeat(np.arange(len(texts)), [len(views) for views in cleaned])
-
+    text_of_view = np.repeat(np.arange(len(texts)), [len(views) for views in cleaned])
     flat = [view for views in cleaned for view in views]
 
     @cache
@@ -52,7 +53,7 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
         return [vocabulary.encode(view) for view in flat]
 
     @cache
-    def laid_out(vocabulary: Vocabulary) -> tuple[Tokens, Ints]:
+    def concatenated(vocabulary: Vocabulary) -> tuple[Tokens, Ints]:
         lengths = [len(ids) for ids in encoded(vocabulary)]
         rows = np.repeat(np.arange(len(flat)), lengths)
         tokens = Tokens("", np.concatenate(encoded(vocabulary)), vocabulary, rows=rows)
@@ -60,8 +61,8 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
 
     @cache
     def distinctive(vocabulary: Vocabulary, effective_width: int) -> Bools | None:
-        """Each text's own mask, end to end, unless no text has one."""
-        edges, kept = laid_out(vocabulary)[1], None
+        """The texts' masks of distinctive tokens, concatenated, or None if no text needs one."""
+        edges, kept = concatenated(vocabulary)[1], None
         for row, (view, ids) in enumerate(zip(flat, encoded(vocabulary), strict=True)):
             if narrow.may_be_narrow(view, ids):
                 own = narrow.distinctive(Tokens(view, ids, vocabulary), effective_width)
@@ -70,37 +71,38 @@ def plainly_unmarked(keys: Sequence[Key], texts: Sequence[str]) -> Bools:
                     kept[edges[row] : edges[row + 1]] = own
         return kept
 
-    hopeful, long_enough = np.zeros((2, len(texts)), np.bool_)
+    may_match, long_enough = np.zeros((2, len(texts)), np.bool_)
     only_well_known = all(key.origin == "well_known" for key in keys)
     for key in keys:
         for name, mark in product(key.tokenizers, key.marks):
             try:
-                tokens, edges = laid_out(vocabulary_of(key, name))
-                marks = mark.read(tokens)
+                tokens, edges = concatenated(vocabulary_of(key, name))
+                values = mark.read(tokens)
             except WiremarkError:
                 if key.origin == "well_known":
-                    continue  # as a check goes on without this key
+                    continue  # a check, too, goes on without this key
                 return nothing
-            if not isinstance(marks, TokenValues):
+            if not isinstance(values, TokenValues):
                 return nothing
-            tests = [marks := bias.without_common_words(marks, tokens)]
-            if (kept := distinctive(tokens.vocabulary, marks.effective_width)) is not None:
-                tests.append(replace(marks, counted=marks.counted & kept))
+            tests = [values := bias.without_common_words(values, tokens)]
+            if (kept := distinctive(tokens.vocabulary, values.effective_width)) is not None:
+                tests.append(replace(values, counted=values.counted & kept))
             results = [_statistics(tested, edges) for tested in tests]
             for _, z, searches in results:
-                hopeful[owners[(z > _PLAIN_Z[key.origin]) | (searches > _PLAIN_RATIO)]] = True
+                is_close = (z > _PLAIN_Z[key.origin]) | (searches > _PLAIN_RATIO)
+                may_match[text_of_view[is_close]] = True
             if only_well_known or key.origin != "well_known":
-                most = results[0][0] * nats_when_fully_marked(marks.law)
-                long_enough[owners[most > _PLAINLY_LONG_ENOUGH]] = True
-    return long_enough & ~hopeful
+                most = results[0][0] * nats_when_fully_marked(values.law)
+                long_enough[text_of_view[most > _PLAINLY_LONG_ENOUGH]] = True
+    return long_enough & ~may_match
 
 
-def _statistics(marks: TokenValues, edges: Ints) -> tuple[Floats, Floats, Floats]:
-    """For each text: the tokens counted, the sum's z, and the search's log ratio."""
-    ratios = uninformed_table(marks.law).ratios[0]
-    mean = marks.law.null @ ratios
-    variance = marks.law.null @ (ratios - mean) ** 2
-    counts, sums, searches = _by_text(ratios, marks.levels, marks.counted, edges)
+def _statistics(values: TokenValues, edges: Ints) -> tuple[Floats, Floats, Floats]:
+    """For each text: the tokens counted, their sum's z-score, and the search's log ratio."""
+    ratios = uninformed_table(values.law).ratios[0]
+    mean = values.law.null @ ratios
+    variance = values.law.null @ (ratios - mean) ** 2
+    counts, sums, searches = _by_text(ratios, values.levels, values.counted, edges)
     return counts, (sums - counts * mean) / np.sqrt(np.maximum(counts, 1) * variance), searches
 
 

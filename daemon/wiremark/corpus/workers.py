@@ -15,11 +15,9 @@ from typing import Any
 
 import psutil
 
-from wiremark.corpus.checker import Checked, Checker
+from wiremark.corpus.checker import Checked, Checker, CheckerArguments
 from wiremark.corpus.pieces import Piece
 from wiremark.errors import UnavailableError
-
-MakeChecker = Callable[[], Checker]
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,11 @@ class Workers:
 _checker: Checker
 
 
-def _start_worker(make_checker: MakeChecker) -> None:
+def _start_worker(args: CheckerArguments) -> None:
     global _checker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _checker = make_checker()
+    _checker = Checker(*args)
 
 
 def _exit_with_parent() -> None:
@@ -59,26 +57,18 @@ def _check(piece: Piece) -> Checked:
 
 
 @contextmanager
-def local_workers(make_checker: MakeChecker, count: int | None) -> Iterator[Workers]:
+def local_workers(args: CheckerArguments, count: int | None) -> Iterator[Workers]:
     count = count or psutil.cpu_count() or 1
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(count, context, _start_worker, (make_checker,))
+    pool = ProcessPoolExecutor(count, context, _start_worker, (args,))
     try:
         yield Workers(count, lambda piece: pool.submit(_check, piece))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-class _RayWorker:
-    def __init__(self, make_checker: MakeChecker) -> None:
-        self._checker = make_checker()
-
-    def check(self, piece: Piece) -> Checked:
-        return self._checker.check(piece)
-
-
 @contextmanager
-def ray_workers(make_checker: MakeChecker, count: int | None, address: str) -> Iterator[Workers]:
+def ray_workers(args: CheckerArguments, count: int | None, address: str) -> Iterator[Workers]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray
@@ -88,8 +78,8 @@ def ray_workers(make_checker: MakeChecker, count: int | None, address: str) -> I
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         count = count or max(int(ray.available_resources().get("CPU", 1)), 1)
         # A worker whose node is lost starts again elsewhere, and redoes its pieces.
-        remote: Any = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(_RayWorker)
-        actors = cycle([remote.remote(make_checker) for _ in range(count)])
+        remote: Any = ray.remote(num_cpus=1, max_restarts=3, max_task_retries=3)(Checker)
+        actors = cycle([remote.remote(*args) for _ in range(count)])
         yield Workers(count, lambda piece: next(actors).check.remote(piece).future())
     except (ConnectionError, ray.exceptions.RayError) as error:
         raise UnavailableError(

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from wiremark.documents.base.format import Table
+from wiremark.documents.base.omissions import printable
 
 _NAME = re.compile(r"\b(?:(?:sur|full|first|last|student)?names?|nom|prénom|nombre)\b", re.I)
 _PART_OF_NAME = re.compile(r"first|given|last|family|surname|\b(?:pré)?nom\b", re.I)
@@ -15,8 +16,7 @@ _LONGEST_LABEL = 40
 _SHORTEST_WRITING = 60
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     row: int
     text: str
     name: str | None
@@ -41,11 +41,11 @@ def read_answers(table: Table) -> Iterator[Answer]:
     names = [column for column, label in labels.items() if _NAME.search(label)]
     names = [column for column in names if _PART_OF_NAME.search(labels[column])] or names
     if not all(_PART_OF_NAME.search(labels[column]) for column in names):
-        names = _most_telling(names, rows)
-    accounts = _most_telling([column for column in accounts if column not in names], rows)
+        names = _most_varied(names, rows)
+    accounts = _most_varied([column for column in accounts if column not in names], rows)
     for number, row in rows.items():
         text = "\n\n".join(cell for column, cell in row.items() if column in writing)
-        yield Answer(number, text, _spell(row, names), _spell(row, accounts))
+        yield Answer(number, text, _joined(row, names), _joined(row, accounts))
 
 
 def _header_number(rows: Table) -> int:
@@ -64,11 +64,11 @@ def _is_writing(cell: str) -> bool:
     return len(cell) >= _SHORTEST_WRITING and (" " in cell or not cell.isascii())
 
 
-def _most_telling(columns: list[int], rows: Table) -> list[int]:
-    """The one that tells most rows apart: an anonymous form fills some with a single word."""
+def _most_varied(columns: list[int], rows: Table) -> list[int]:
+    """The column with most distinct values. An anonymous form puts one word in every row."""
     varieties = {column: len({row.get(column) for row in rows.values()}) for column in columns[:9]}
     return sorted(varieties, key=lambda column: -varieties[column])[:1]
 
 
-def _spell(row: dict[int, str], columns: list[int]) -> str | None:
-    return " ".join(row[column].strip() for column in columns[:3] if column in row) or None
+def _joined(row: dict[int, str], columns: list[int]) -> str | None:
+    return printable(" ".join(row[c].strip() for c in columns[:3] if c in row)) or None

@@ -1,9 +1,9 @@
-"""Parsing documents in a child process, so that one bad file costs only its own result.
+"""Parsing documents in a child process, so that a bad file cannot stop the others.
 
 The parent watches the child's memory and the clock, because neither macOS nor Windows enforces
 `setrlimit`. The child is a plain subprocess, because `multiprocessing` would run the caller's
-script a second time. There is one child, which files take turns to use, so that the limit on its
-memory holds however many are read at once.
+script a second time. There is one child, which reads one file at a time, so that the limit on its
+memory holds however many threads are reading.
 """
 
 import atexit
@@ -71,7 +71,7 @@ class _Worker:
             self.stop()
             return InputError(self._refusal)
         except BaseException:
-            self.stop()  # or else this file's reply would be taken for the next one's
+            self.stop()  # otherwise this file's reply would be taken for the next one's
             raise
         finally:
             finished.set()
@@ -101,24 +101,24 @@ class _Worker:
                     return
 
 
-_turn = threading.Lock()
+_lock = threading.Lock()
 _worker: _Worker | None = None
 
 
 def read_isolated(name: str, content: bytes) -> Reading:
     """What `read_file` gives. A file that passes a limit or crashes its parser is refused."""
     global _worker
-    with _turn:
-        _retire_if_spent()
+    with _lock:
+        _stop_unless_reusable()
         _worker = _worker or _Worker()
         reply = _worker.read(name, content)
-        _retire_if_spent()
+        _stop_unless_reusable()
     if isinstance(reply, InputError):
         raise reply
     return reply
 
 
-def _retire_if_spent() -> None:
+def _stop_unless_reusable() -> None:
     if _worker and not _worker.is_reusable():
         stop_worker()
 
@@ -133,8 +133,8 @@ def stop_worker() -> None:
 
 def _forget_worker() -> None:
     """A forked process must start its own, or two processes would read each other's replies."""
-    global _turn, _worker
-    _turn, _worker = threading.Lock(), None
+    global _lock, _worker
+    _lock, _worker = threading.Lock(), None
 
 
 if sys.platform != "win32":

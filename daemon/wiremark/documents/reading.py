@@ -6,11 +6,11 @@ from importlib import import_module
 from typing import NamedTuple, cast
 
 from wiremark.documents import formats
-from wiremark.documents.base import limits, refusals
+from wiremark.documents.base import refusals
 from wiremark.documents.base.format import OLD_OFFICE, Format, Table
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.plain import read_plain
-from wiremark.errors import InputError
+from wiremark.errors import InputError, require_length
 
 _PLAIN = Format(lambda suffix, content, omissions: read_plain(content))
 
@@ -33,7 +33,7 @@ def read_file(name: str, content: bytes) -> Reading:
     omissions = Omissions()
     read = _format_of(name, content).read(suffix_of(name), content, omissions)
     if isinstance(read, str):
-        limits.require_length(len(read))
+        require_length(len(read))
         if not read.strip():
             raise InputError(_why_no_text(omissions))
     return Reading(read, omissions.notes())

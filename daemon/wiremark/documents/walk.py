@@ -1,4 +1,4 @@
-"""Going through files, folders and archives, and accounting for everything in them."""
+"""Reading files, folders and archives, with a text or an error for everything in them."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -14,8 +14,8 @@ from wiremark.documents.reading import is_plain, read_file, suffix_of
 from wiremark.errors import InputError
 
 # What operating systems, editors and tools leave beside people's files.
-_CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__"}
-_CLUTTER_PREFIXES = ("._", "~$", ".~lock.")
+_IGNORED = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__"}
+_IGNORED_PREFIXES = ("._", "~$", ".~lock.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +38,7 @@ class Document:
     path: tuple[str, ...]  # folders and archives, then the file's name
     text: str = ""
     error: str | None = None
-    # Known only for a form's answers.
+    # These three are known only for the answers to a form.
     row: int | None = None
     author: str | None = None
     account: str | None = None
@@ -83,8 +83,8 @@ def files_at(path: Path) -> list[File]:
         return [File((path.name,), path.stat().st_size, path.read_bytes)]
     files: list[File] = []
     for folder, folders, names in os.walk(root := path.resolve()):
-        folders[:] = sorted(name for name in folders if not _is_clutter([name]))
-        for found in (Path(folder, name) for name in sorted(names) if not _is_clutter([name])):
+        folders[:] = sorted(name for name in folders if not _is_ignored([name]))
+        for found in (Path(folder, name) for name in sorted(names) if not _is_ignored([name])):
             parts = found.relative_to(root.parent).parts
             if found.is_file():
                 files.append(File(parts, found.stat().st_size, found.read_bytes))
@@ -95,19 +95,20 @@ def files_at(path: Path) -> list[File]:
     return files
 
 
-def _is_clutter(path: Iterable[str]) -> bool:
-    return any(part.lower() in _CLUTTER or part.startswith(_CLUTTER_PREFIXES) for part in path)
+def _is_ignored(path: Iterable[str]) -> bool:
+    return any(part.lower() in _IGNORED or part.startswith(_IGNORED_PREFIXES) for part in path)
 
 
 @dataclass
 class _Walk:
-    """Keeps count across nested archives, which could otherwise multiply any limit."""
+    """Keeps totals across nested archives, so that nesting cannot get around a limit."""
 
     files: int = 0
     expanded_bytes: int = 0
     characters: int = 0
 
     def admit(self, files: list[File]) -> list[File]:
+        """Add the files to the totals, or refuse them all if that would pass a limit."""
         count, size = self.files + len(files), self.expanded_bytes + sum(f.size for f in files)
         if count > limits.FILES or size > limits.EXPANDED_BYTES:
             raise InputError(
@@ -135,15 +136,14 @@ class _Walk:
 
         if depth == limits.ARCHIVE_DEPTH:
             raise InputError(f"The zip lies within {depth} others. Unpack it, and check it again.")
-        limits.require_size(
-            file.size, limits.ARCHIVE_BYTES if depth == 0 else limits.DOCUMENT_BYTES
-        )
+        most_bytes = limits.ARCHIVE_BYTES if depth == 0 else limits.DOCUMENT_BYTES
+        limits.require_size(file.size, most_bytes)
         archive = open_zip(file.load())
         members = [
             File((*file.path, *path), member.file_size, partial(read_member, archive, member))
             for member in archive.infolist()
             if not member.orig_filename.endswith(("/", "\\"))
-            and not _is_clutter(path := member_path(member) or ("unnamed",))
+            and not _is_ignored(path := member_path(member) or ("unnamed",))
         ]
         if not members:
             raise InputError("The zip holds no files. Download it again.")
@@ -156,7 +156,8 @@ class _Walk:
                 f"Over {limits.ALL_CHARACTERS:,} characters came before this file. Check it apart."
             )
         name, content = path[-1], file.load()
-        read, notes = (read_file if is_plain(name, content) else read_isolated)(name, content)
+        reader = read_file if is_plain(name, content) else read_isolated
+        read, notes = reader(name, content)
         documents = [Document(path, read)] if isinstance(read, str) else _answers(path, read)
         if len(documents) > limits.FILES:
             raise InputError(f"The table has over {limits.FILES:,} answers. Split it into parts.")
@@ -171,10 +172,9 @@ def _answers(path: tuple[str, ...], tables: list[Table]) -> list[Document]:
     documents = []
     for number, table in enumerate(tables, 1):
         place = path if number == 1 else (*path, f"sheet {number}")
-        for answer in read_answers(table):
-            name, account = (cell and printable(cell) for cell in (answer.name, answer.account))
-            error = None if answer.text else unanswered
-            documents.append(Document(place, answer.text, error, answer.row, name, account))
+        for row, text, name, account in read_answers(table):
+            error = None if text else unanswered
+            documents.append(Document(place, text, error, row, name, account))
     if not documents:
         raise InputError("The table holds no written answers, only short cells. Ask for the text.")
     return documents

@@ -1,4 +1,4 @@
-"""The child process that parses documents. `isolation.py` starts it, and watches over it.
+"""The child process that parses documents. `isolation.py` starts it and enforces its limits.
 
 It sends its process id, and then answers each pickled name and content on standard input with a
 pickled Reading or InputError on standard output.
@@ -16,7 +16,7 @@ from wiremark.errors import InputError
 
 
 def main() -> None:
-    # Ctrl+C reaches every process in the terminal, and it is the parent's to act on.
+    # Ctrl+C reaches every process in the terminal, and the parent handles it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The pipes move off the standard streams, so that a parser that prints cannot garble them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

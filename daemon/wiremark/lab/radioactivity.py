@@ -14,8 +14,8 @@ from wiremark.models.tokenizer import load_tokenizer
 from wiremark.stats.arrays import Bools, Ints, Words
 from wiremark.stats.scores import UNINFORMED
 
-# How much of the mark a model has learned is unknown, so the test bets on each of these shares.
-_LEARNED_SHARES = 0.5 ** np.arange(8)
+# How much of the mark a model has learned is unknown, so the test averages over these fractions.
+_LEARNED_FRACTIONS = 0.5 ** np.arange(8)
 
 
 def probe_replies(key: Key, replies: Sequence[str], marked: Sequence[str] = ()) -> Finding:
@@ -27,10 +27,10 @@ def probe_replies(key: Key, replies: Sequence[str], marked: Sequence[str] = ()) 
     contexts, tokens = _windows(scheme, _encoded(key, replies))
     if marked:
         taught, _ = _windows(scheme, _encoded(key, marked))
-        known = np.isin(_names(contexts), _names(taught))
+        known = np.isin(_hashes(contexts), _hashes(taught))
         contexts, tokens = contexts[known], tokens[known]
-    fresh = first_uses(keyed_words(_names(contexts), tokens))
-    return _weigh(scheme, contexts, tokens, fresh)
+    fresh = first_uses(keyed_words(_hashes(contexts), tokens))
+    return _test(scheme, contexts, tokens, fresh)
 
 
 def probe_predictions(key: Key, marked: Sequence[str], predict: Callable[[Ints], Ints]) -> Finding:
@@ -46,8 +46,8 @@ def probe_predictions(key: Key, marked: Sequence[str], predict: Callable[[Ints],
     if any(guess.shape != ids.shape for guess, ids in zip(guesses, texts, strict=True)):
         raise InputError("`predict` must return one token id for each id that it is given.")
     tokens = np.concatenate([guess[width - 1 : -1] for guess in guesses])
-    # After a context's first use an innocent model may copy the marked token that followed it.
-    return _weigh(scheme, contexts, tokens, first_uses(_names(contexts)))
+    # Only a context's first use counts: later, any model may copy the token that followed it.
+    return _test(scheme, contexts, tokens, first_uses(_hashes(contexts)))
 
 
 def _window_scheme(key: Key) -> WindowScheme:
@@ -75,14 +75,15 @@ def _windows(scheme: WindowScheme, texts: Sequence[Ints]) -> tuple[Ints, Ints]:
     return contexts, np.concatenate([ids[width:] for ids in texts])
 
 
-def _names(contexts: Ints) -> Words:
+def _hashes(contexts: Ints) -> Words:
     return siphash(bytes(KEY_BYTES), contexts)
 
 
-def _weigh(scheme: WindowScheme, contexts: Ints, tokens: Ints, counted: Bools) -> Finding:
-    """A mean of likelihood ratios, which stays valid though marked text chose the contexts."""
+def _test(scheme: WindowScheme, contexts: Ints, tokens: Ints, counted: Bools) -> Finding:
+    """Averages likelihood ratios, which is valid even though marked text chose the contexts."""
     contexts, tokens, law = contexts[counted], tokens[counted], scheme.rule.law
     levels = scheme.rule.levels(scheme.prf.values(scheme.prf.seeds(contexts, tokens), tokens))
     ratios = law.marked_under(UNINFORMED)[0] / np.maximum(law.null, 1e-300)
-    bets = np.log1p(np.outer(_LEARNED_SHARES, ratios - 1)) @ np.bincount(levels, None, len(ratios))
-    return Finding.of(float(logsumexp(bets, b=1 / len(bets))), len(tokens))
+    counts = np.bincount(levels, minlength=len(ratios))
+    log_ratios = np.log1p(np.outer(_LEARNED_FRACTIONS, ratios - 1)) @ counts
+    return Finding.of(float(logsumexp(log_ratios, b=1 / len(log_ratios))), len(tokens))

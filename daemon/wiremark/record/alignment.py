@@ -12,12 +12,13 @@ from wiremark.record.sentences import Vectors
 from wiremark.stats.arrays import Floats, Ints
 from wiremark.stats.jit import compiled
 
-# A pair of sentences scores its cosine less this, which sentences on one subject seldom reach.
+# A pair of sentences scores its cosine minus this. Sentences that only share a subject seldom have
+# so high a cosine, so they lower a run's score.
 _SAME_SUBJECT = 0.65
 # The cost of passing over a sentence that was added, dropped, split or merged.
 _SKIP = 0.08
-MATCHING_SCORE = 0.75
-_CELLS_AT_ONCE = 4_000_000
+MATCHING_SCORE = 0.75  # a pair scores at most 0.35, so a match needs three sentences
+_CELLS_AT_ONCE = 4_000_000  # of the matrix of cosines
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class Run:
 
 
 def best_run(text: Vectors, recorded: Vectors, drafts: Ints) -> Run:
-    """The best local alignment of `text` [n, d] within one draft. `drafts` [m] owns each row."""
+    """The best local alignment of `text` [n, d] with the sentences of any one draft.
+
+    `recorded` [m, d] holds all drafts' sentences, and `drafts` [m] the draft that each is from.
+    """
     scores, firsts = np.zeros(len(drafts)), np.zeros(len(drafts), np.int64)
     best = Run(0.0, 0, 0, 0)
     step = _CELLS_AT_ONCE // len(drafts) + 1
@@ -45,6 +49,7 @@ def best_run(text: Vectors, recorded: Vectors, drafts: Ints) -> Run:
 @compiled
 def _advance(scores: Floats, firsts: Ints, cosines: Vectors, drafts: Ints, row: int) -> None:
     """One row of Smith-Waterman, in place. `firsts` holds the row at which each run began."""
+    # Each cell is a run's score and its first row.
     fresh = diagonal = left = (0.0, row)
     for column in range(len(scores)):
         if drafts[column] != drafts[column - 1]:

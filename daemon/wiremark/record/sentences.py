@@ -12,7 +12,8 @@ Vectors = NDArray[np.float32]
 
 # Shorter ones ("Dear editor,", "Thank you for reading.") are alike in unrelated texts.
 _FEWEST_WORDS = 6
-# Up to a closing stop or a blank line. A single line break may be a PDF's, in mid-sentence.
+# A sentence runs to a stop or a blank line, since a single line break may only wrap it. Stored
+# vectors were cut by this pattern, so `text.sentences`, which cuts differently, cannot replace it.
 _SENTENCE = re.compile(r"""\S.{0,600}?(?:[.!?]["')”’]*(?=\s)|(?=\n\s?\n)|\Z)|\S.{600}""", re.DOTALL)
 
 

@@ -79,20 +79,21 @@ def entries() -> list[Entry]:
         return [Entry(number, datetime.fromisoformat(date), text) for number, date, text in rows]
 
 
-def sentences() -> Sentences:
+def sentences() -> Sentences | None:
     with _transaction() as database:
         query = "SELECT number, drafted, sentences, vectors FROM drafts WHERE sentences > 0"
         rows = database.execute(query).fetchall()
-    numbers, dates, counts, blobs = zip(*rows, strict=True) if rows else ((), (), (), ())
+    if not rows:
+        return None
+    numbers, times, counts, blobs = zip(*rows, strict=True)
     drafts = np.repeat(np.array(numbers, np.int64), counts)
-    vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(drafts), -1 if rows else 0)
-    return Sentences(
-        vectors, drafts, dict(zip(numbers, map(datetime.fromisoformat, dates), strict=True))
-    )
+    vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(drafts), -1)
+    dates = dict(zip(numbers, map(datetime.fromisoformat, times), strict=True))
+    return Sentences(vectors, drafts, dates)
 
 
 def erase(numbers: Sequence[int]) -> None:
-    """Overwrite these drafts with zeros; or none of them, if one is not there."""
+    """Delete these drafts and overwrite their bytes. If one is missing, none is deleted."""
     with _transaction() as database:
         held = {number for (number,) in database.execute("SELECT number FROM drafts")}
         if missing := set(numbers) - held:

@@ -1,4 +1,4 @@
-"""Whether a reader can see a piece of text. Every format's reader asks here."""
+"""Whether a person can see a piece of text, decided in the same way for every format."""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _POINTS = {"pt": 1, "px": 0.75, "pc": 12, "in": 72, "cm": 72 / 2.54, "mm": 72 / 
 
 @dataclass(frozen=True)
 class Appearance:
-    """What cannot be known is None, and never counts as hiding the text."""
+    """How a piece of text is drawn. An unknown colour is None, and never hides the text."""
 
     hidden: bool = False  # switched off, so that it takes up no room
     transparent: bool = False
@@ -33,13 +33,13 @@ class Appearance:
 
     @property
     def is_doubtful(self) -> bool:
-        """White text is visible only if what lies behind it is dark."""
+        """Whether this is white text on an unknown background, which may or may not be dark."""
         return self.background is None and alike(self.colour, WHITE)
 
 
 @dataclass(frozen=True)
 class Box:
-    """A rectangle on a page or a slide, from its top left corner."""
+    """A rectangle, measured from the top left corner of its page or slide."""
 
     left: float
     top: float

@@ -16,8 +16,8 @@ DRAWN = "Text within drawings was not checked"
 TYPED_ON = "Text typed onto the PDF afterwards was checked too, whoever added it"
 _DOUBTFUL = "White text was checked, because a picture or a shape may lie behind it"
 
-# Unicode reserves these two for a program's own use. They stand where text was left out, until
-# `close_gaps` removes them: GAP where the reader sees a blank, and JOIN where nothing shows.
+# Unicode reserves these two for a program's own use. They are placeholders for hidden text, until
+# `close_gaps` removes them: GAP where the reader sees a blank, and JOIN where it takes no room.
 GAP, JOIN = "\ufdd0", "\ufdd1"
 
 _SMALLEST_PICTURE = 100 * 100  # square points; a logo or an icon is smaller
@@ -34,13 +34,13 @@ class Omissions:
         self._last_kind: str | None = None
 
     def add(self, kind: str, text: str) -> None:
-        """A whole passage, to be reported under one of the headings above."""
+        """Add a whole passage, to be reported under `kind`, one of the headings above."""
         self.end_passage()
         self.extend(kind, text)
         self.end_passage()
 
     def extend(self, kind: str, text: str) -> None:
-        """A piece of a passage, which may begin or end in the middle of a word."""
+        """Add a piece of a passage, which may begin or end in the middle of a word."""
         self._texts[kind].append(text if kind == self._last_kind else " " + text)
         self._last_kind = kind
 
@@ -48,7 +48,7 @@ class Omissions:
         self._last_kind = None
 
     def keep_visible(self, text: str, appearance: Appearance) -> str:
-        """The text if a reader sees it. Otherwise it is recorded, and a placeholder is returned."""
+        """The text if a reader sees it. Otherwise it is noted, and a placeholder is returned."""
         if not text:
             return text
         if not appearance.is_visible:
@@ -64,7 +64,8 @@ class Omissions:
 
     def add_picture(self, width: float | None = None, height: float | None = None) -> None:
         """Counts a picture that is large enough to hold writing, or whose size is unknown."""
-        self.pictures += width is None or height is None or width * height >= _SMALLEST_PICTURE
+        if width is None or height is None or width * height >= _SMALLEST_PICTURE:
+            self.pictures += 1
 
     @property
     def hides_text(self) -> bool:
@@ -75,7 +76,7 @@ class Omissions:
         for kind in sorted(self._texts, key=lambda kind: kind != HIDDEN):
             text = " ".join("".join(self._texts[kind]).split())
             if len(text) > (_LONGEST_RUNNING_HEAD if kind == MARGINS else 0):
-                opening = printable(text[:_OPENING]).rstrip() + "…" * (len(text) > _OPENING)
+                opening = printable(text[:_OPENING]).rstrip() + ("…" if text[_OPENING:] else "")
                 notes.append(f"{kind}: {counted(len(text), 'character')}, reading “{opening}”.")
         if self.pictures:
             pictures = counted(self.pictures, "picture")
@@ -109,6 +110,6 @@ def counted(number: int, noun: str) -> str:
 
 
 def printable(name: str) -> str:
-    """Fit for a terminal or a page, and the same whichever system spelled its accents."""
+    """The name with its accents in one normal form, and spaces for unprintable characters."""
     composed = unicodedata.normalize("NFC", name)
     return "".join(c if c.isprintable() else " " for c in composed)

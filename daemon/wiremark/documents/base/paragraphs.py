@@ -6,15 +6,15 @@ from wiremark.documents.base.omissions import close_gaps
 
 
 def join_paragraphs(paragraphs: Iterable[str]) -> str:
-    """A blank line parts paragraphs, unless the writer spaced them with empty ones already.
+    """Put a blank line between paragraphs, unless at least one in eight is empty already.
 
-    Pasted text arrives one paragraph a line, and then its own line breaks are the true ones.
+    That is the sign of pasted text, in which each line became a paragraph. Its breaks are kept.
     """
     text = close_gaps("\n".join(paragraph.rstrip() for paragraph in paragraphs)).strip("\n")
     lines = text.split("\n")
     return text if lines.count("") * 8 >= len(lines) else "\n\n".join(filter(None, lines))
 
 
-def with_halves_joined(text: str) -> str:
+def join_surrogates(text: str) -> str:
     """PDF and RTF spell an emoji as two surrogates, which a trip through UTF-16 joins."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -11,7 +11,7 @@ from wiremark.errors import InputError
 
 _ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
 _DIRECTORY_ENTRY = b"PK\x01\x02"
-# Entries of stored members are counted too, and an office file has a few dozen.
+# The count also sees the entries of office files stored in the zip, which have a few dozen each.
 _MOST_ENTRIES = 40 * limits.FILES
 
 
@@ -32,7 +32,7 @@ def member_path(member: ZipInfo) -> tuple[str, ...]:
 
 
 def read_member(archive: ZipFile, member: ZipInfo) -> bytes:
-    """Never more than `member.file_size` bytes, which the caller has found acceptable."""
+    """Reads at most the member's declared size, which the caller must have checked."""
     if member.flag_bits & _ENCRYPTED:
         raise InputError(refusals.LOCKED)
     # The standard library cannot bound the output of the other methods.

@@ -5,19 +5,18 @@ import io
 from collections import Counter
 from contextlib import suppress
 
-from wiremark.documents.base import limits
 from wiremark.documents.base.format import ZIP, Format, Table
 from wiremark.documents.base.omissions import Omissions
-from wiremark.documents.formats.workbook import read_workbook
+from wiremark.documents.formats.workbook import filled_cells, read_workbook
 from wiremark.documents.plain import read_plain
-from wiremark.errors import InputError
+from wiremark.errors import InputError, require_length
 
 
 def read_csv(suffix: str, content: bytes, omissions: Omissions) -> list[Table]:
     if content.startswith(ZIP):  # a workbook that was only renamed
         return read_workbook(suffix, content, omissions)
     text = read_plain(content)
-    limits.require_length(len(text))
+    require_length(len(text))
     readings = []
     for delimiter in ",;\t|":
         with suppress(csv.Error):
@@ -28,12 +27,8 @@ def read_csv(suffix: str, content: bytes, omissions: Omissions) -> list[Table]:
             "The table is cut off, or has a stray quotation mark or a cell of over "
             f"{csv.field_size_limit():,} characters. Export it again, or save it as an xlsx."
         )
-    return [
-        {
-            number: {column: cell for column, cell in enumerate(row) if cell.strip()}
-            for number, row in enumerate(max(readings, key=_regularity), 1)
-        }
-    ]
+    rows = max(readings, key=_regularity)
+    return [{number: filled_cells(row) for number, row in enumerate(rows, 1)}]
 
 
 def _regularity(rows: list[list[str]]) -> int:

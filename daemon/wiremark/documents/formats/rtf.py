@@ -1,4 +1,4 @@
-"""RTF, in one pass: the body as it reads with all tracked changes accepted.
+"""An RTF file's body, as it reads with all tracked changes accepted.
 
 Styles need no looking up, because RTF repeats a style's formatting wherever the style is used.
 """
@@ -11,7 +11,7 @@ from wiremark.documents.base import omissions as kinds
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour
 from wiremark.documents.base.format import Format
 from wiremark.documents.base.omissions import Omissions
-from wiremark.documents.base.paragraphs import join_paragraphs, with_halves_joined
+from wiremark.documents.base.paragraphs import join_paragraphs, join_surrogates
 from wiremark.errors import InputError
 
 _PIECE = re.compile(
@@ -28,23 +28,23 @@ _CHARACTERS = {
     **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”"},
     **{"endash": "–", "emdash": "—", "enspace": " ", "emspace": " "},
 }
-# A font's character set, to its code page.
+# The code page of each of a font's character sets.
 _CODE_PAGES = {0: 1252, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258}
 _CODE_PAGES |= {177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
 
 # A destination is a control word that says what the rest of its group is.
 _TEXT_BOXES = {"shptxt", "dptxbxtext"}
-_SET_APART = {
+_OMITTED = {
     **{kind + side: kinds.MARGINS for kind in ("header", "footer") for side in ("", "l", "r", "f")},
     **{"footnote": kinds.FOOTNOTES, "annotation": kinds.COMMENTS},
 }
 _SHAPES = {"shpinst", "do", "background"}
-_FOLLOWED = {*_TEXT_BOXES, *_SET_APART, *_SHAPES, "colortbl", "pict", "shppict", "sn", "sv"}
+_DESTINATIONS = {*_TEXT_BOXES, *_OMITTED, *_SHAPES, "colortbl", "pict", "shppict", "sn", "sv"}
 # shprslt, nonshppict and nonesttables repeat something for older readers.
 _SKIPPED = {"fonttbl", "stylesheet", "info", "object", "fldinst"}
 _SKIPPED |= {"shprslt", "nonshppict", "nonesttables"}
 
-# The control words whose last value matters, and what resets them.
+# The control words that set a value until it is changed or reset, and the words that reset them.
 _CHARACTER_FORMATS = {"v", "deleted", "fs", "cf", "cb", "chcbpat", "highlight", "outl"}
 _PARAGRAPH_FORMATS = {"cbpat", "intbl", "itap"}
 _PICTURE_SIZES = {"picwgoal", "pichgoal", "picscalex", "picscaley"}
@@ -60,7 +60,7 @@ class _Group:
     formats: dict[str, int] = field(default_factory=dict)  # replaced, and never changed in place
     shape: dict[str, str] = field(default_factory=dict)  # the enclosing shape's properties
     font: int = 0
-    stand_ins: int = 1  # how many bytes follow a Unicode character, for readers that lack it
+    fallback_bytes: int = 1  # how many follow each Unicode character, for readers that lack it
 
 
 def read_rtf(suffix: str, content: bytes, omissions: Omissions) -> str:
@@ -71,7 +71,7 @@ def read_rtf(suffix: str, content: bytes, omissions: Omissions) -> str:
         if piece["word"] == b"bin":
             place += abs(int(piece["number"] or 0))
         elif reader.take(piece):
-            return join_paragraphs(with_halves_joined("".join(reader.body)).split("\n"))
+            return join_paragraphs(join_surrogates("".join(reader.body)).split("\n"))
     raise InputError(refusals.DAMAGED)
 
 
@@ -95,7 +95,7 @@ class _Reader:
         self._cell = 0
 
     def take(self, piece: re.Match[bytes]) -> bool:
-        """True once the outermost group has closed."""
+        """Handle one piece of the file. Returns True once the outermost group has closed."""
         if piece[0] == b"{":
             self._groups.append(replace(self._groups[-1]))
             if len(self._groups) > limits.MARKUP_DEPTH:
@@ -109,10 +109,10 @@ class _Reader:
             self._write_bytes(piece["text"])
         else:
             name = (piece["word"] or piece["symbol"]).decode("latin-1")
-            self._obey(name, int(piece["number"] or 1))
+            self._control_word(name, int(piece["number"] or 1))
         return len(self._groups) == 1
 
-    def _obey(self, name: str, number: int) -> None:
+    def _control_word(self, name: str, number: int) -> None:
         group = self._groups[-1]
         is_optional, self._is_optional = self._is_optional, name == "*"
         if name == "f":
@@ -121,13 +121,14 @@ class _Reader:
             self._code_pages[group.font] = _CODE_PAGES[number]
         elif group.destination is None:
             return
-        elif name in _FOLLOWED:
+        elif name in _DESTINATIONS:
             self._begin(group, name)
         elif name in _SKIPPED or is_optional:
             group.destination = None
-            self._omissions.objects += name == "object"
+            if name == "object":
+                self._omissions.objects += 1
         elif name == "uc":
-            group.stand_ins = max(number, 0)
+            group.fallback_bytes = max(number, 0)
         elif name == "ansicpg" and number in _CODE_PAGES.values():
             self._usual_code_page = number
         elif name in _FORMATS:
@@ -138,7 +139,7 @@ class _Reader:
             self._channels[name] = number
         elif name == "u":
             self._write(chr(number % 65536))
-            self._to_skip = group.stand_ins
+            self._to_skip = group.fallback_bytes
         else:
             self._follow_table(name, number)
             self._write(_CHARACTERS.get(name, ""))
@@ -183,15 +184,15 @@ class _Reader:
                     for goal, scale in (("picwgoal", "picscalex"), ("pichgoal", "picscaley"))
                 )
                 self._omissions.add_picture(width / 100, height / 100)
-            case destination if destination in _SET_APART:
-                self._omissions.add(_SET_APART[destination], text)
+            case destination if destination in _OMITTED:
+                self._omissions.add(_OMITTED[destination], text)
             case destination if destination in _TEXT_BOXES:
                 self._place_box(text)
 
     def _place_box(self, text: str) -> None:
         """A box's text goes before the paragraph that anchors it, so that no sentence is cut."""
-        if margins := [g.destination for g in self._groups if g.destination in _SET_APART]:
-            self._omissions.add(_SET_APART[margins[0]], text)
+        if margins := [g.destination for g in self._groups if g.destination in _OMITTED]:
+            self._omissions.add(_OMITTED[margins[0]], text)
             return
         start = len(self.body)
         while start and not self.body[start - 1].endswith("\n"):

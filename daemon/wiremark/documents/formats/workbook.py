@@ -1,11 +1,12 @@
 """Excel and OpenDocument spreadsheets, as tables of text."""
 
 import io
+from collections.abc import Iterable
 
-from wiremark.documents.base import limits, refusals
+from wiremark.documents.base import refusals
 from wiremark.documents.base.format import OLD_OFFICE, ZIP, Format, Table
 from wiremark.documents.base.omissions import Omissions, printable
-from wiremark.errors import InputError
+from wiremark.errors import InputError, require_length
 
 
 def read_workbook(suffix: str, content: bytes, omissions: Omissions) -> list[Table]:
@@ -26,15 +27,18 @@ def read_workbook(suffix: str, content: bytes, omissions: Omissions) -> list[Tab
                 continue
             rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             for number, row in enumerate(rows, 1):
-                cells = enumerate(map(_cell_text, row))
-                if filled := {column: cell for column, cell in cells if cell.strip()}:
+                if filled := filled_cells(map(_cell_text, row)):
                     table[number] = filled
-                    limits.require_length(characters := characters + sum(map(len, filled.values())))
+                    require_length(characters := characters + sum(map(len, filled.values())))
     except PasswordError:
         raise InputError(refusals.LOCKED) from None
     except CalamineError:
         raise InputError(refusals.DAMAGED) from None
     return tables
+
+
+def filled_cells(row: Iterable[str]) -> dict[int, str]:
+    return {column: cell for column, cell in enumerate(row) if cell.strip()}
 
 
 def _cell_text(cell: object) -> str:

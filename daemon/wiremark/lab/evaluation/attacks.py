@@ -11,25 +11,27 @@ import numpy as np
 
 from wiremark.draft.drafter import Drafter, Request
 from wiremark.keys.key import Key
-from wiremark.lab.evaluation.bench import Bench, Sample
+from wiremark.lab.evaluation.harness import Harness, Sample
 from wiremark.marks.scheme import Choices, Sampler, draw
 
 _WORD = re.compile(r"\s*\S+")
+# A sentence or two, of at least 80 characters.
 _PASSAGE = re.compile(r"\S.{80,}?[.!?]\S?(?=\s.{80})|\S.+", re.DOTALL)
 _REPHRASE = "Rewrite the user's text in different words. Keep all of its meaning."
-# A small model asked to paraphrase mostly copies, so a third token running is made less likely.
+# A small model mostly copies when asked to paraphrase. So the probability of a token that would
+# copy three tokens in a row is multiplied by this.
 _COPYING = 0.15
 _WALK_ROUNDS = 8
 _WALK_STRIDE = 4
-_WALK_TOLERANCE = 4.0  # nats that one step may cost the tokens around it
+_WALK_TOLERANCE = 4.0  # how far a swap may lower the log probability of its stride, in nats
 
 
 @dataclass(frozen=True)
-class Target:
-    bench: Bench
+class AttackInput:
+    harness: Harness
     key: Key
     samples: Sequence[Sample]
-    unmarked: Sequence[Sample]  # a supply of other words
+    unmarked: Sequence[Sample]  # supplies the words and passages that attacks insert
     rng: np.random.Generator
 
 
@@ -37,45 +39,45 @@ class Target:
 class Attack:
     title: str
     method: str
-    run: Callable[[Target], list[str]]
+    run: Callable[[AttackInput], list[str]]
     costly: bool = False  # it runs a model, so it gets a third of the samples
     rewrites: bool = False  # it tries to keep the meaning, so how well it does is measured
 
 
-def _edit(share: float, target: Target, *, replace: bool) -> list[str]:
-    supply = [f" {word}" for sample in target.unmarked for word in sample.text.split()]
+def _edit(fraction: float, given: AttackInput, *, replace: bool) -> list[str]:
+    supply = [f" {word}" for sample in given.unmarked for word in sample.text.split()]
 
     def edited(sample: Sample) -> str:
         words = _WORD.findall(sample.text)
-        for place in target.rng.choice(len(words), round(share * len(words)), replace=False):
-            words[place] = supply[target.rng.integers(len(supply))] if replace else ""
+        for place in given.rng.choice(len(words), round(fraction * len(words)), replace=False):
+            words[place] = supply[given.rng.integers(len(supply))] if replace else ""
         return "".join(words)
 
-    return list(map(edited, target.samples))
+    return list(map(edited, given.samples))
 
 
-def _dilute(target: Target) -> list[str]:
+def _dilute(given: AttackInput) -> list[str]:
     def diluted(sample: Sample) -> str:
-        around = target.rng.choice(len(target.unmarked), 3, replace=len(target.unmarked) < 3)
-        parts = [target.unmarked[index].text for index in around]
-        parts.insert(target.rng.integers(4), sample.text)
+        around = given.rng.choice(len(given.unmarked), 3, replace=len(given.unmarked) < 3)
+        parts = [given.unmarked[index].text for index in around]
+        parts.insert(given.rng.integers(4), sample.text)
         return "\n\n".join(parts)
 
-    return list(map(diluted, target.samples))
+    return list(map(diluted, given.samples))
 
 
-def _paraphrase(target: Target) -> list[str]:
-    """A passage at a time: given a whole text, a small model summarises it or carries it on."""
+def _paraphrase(given: AttackInput) -> list[str]:
+    """Rewrites a passage at a time, since a small model summarises or continues a whole text."""
 
     def request(passage: str) -> Request:
-        ids = target.bench.second_tokenizer.encode(passage).tolist()
+        ids = given.harness.second_tokenizer.encode(passage).tolist()
         messages = [{"role": "system", "content": _REPHRASE}, {"role": "user", "content": passage}]
         return Request(
             messages, max_tokens=len(ids) * 3 // 2, temperature=0.5, sampler=_seldom_copying(ids)
         )
 
-    passages = [_PASSAGE.findall(sample.text) for sample in target.samples]
-    drafter = Drafter(target.bench.plan.second_model, use_record=False)
+    passages = [_PASSAGE.findall(sample.text) for sample in given.samples]
+    drafter = Drafter(given.harness.config.second_model, use_record=False)
     drafts = iter(drafter.draft_many(map(request, chain(*passages))))
     return [" ".join(next(drafts).text.strip() for _ in parts) for parts in passages]
 
@@ -93,9 +95,12 @@ def _seldom_copying(source: Sequence[int]) -> Sampler:
     return sample
 
 
-def _filler(target: Target) -> list[str]:
-    """The mark sees a filler after every token and the model does not: a model that obeys well."""
-    filler = Choices(target.bench.tokenizer.encode("*")[-1:], np.ones(1))
+def _filler(given: AttackInput) -> list[str]:
+    """Simulates asking for a filler after every token, and then deleting the fillers.
+
+    The watermark's contexts include the fillers, but the model never sees them.
+    """
+    filler = Choices(given.harness.tokenizer.encode("*")[-1:], np.ones(1))
 
     def padding(sampler: Sampler) -> Sampler:
         padded: list[int] = []
@@ -107,33 +112,29 @@ def _filler(target: Target) -> list[str]:
 
         return sample
 
-    prompts = [sample.prompt for sample in target.samples]
-    tokens = max(len(sample.ids) for sample in target.samples)
-    return [sample.text for sample in target.bench.draft(target.key, prompts, tokens, padding)]
+    prompts = [sample.prompt for sample in given.samples]
+    tokens = max(len(sample.ids) for sample in given.samples)
+    return [sample.text for sample in given.harness.draft(given.key, prompts, tokens, padding)]
 
 
-def _walk(target: Target) -> list[str]:
-    return [_walked(target.bench, sample, target.rng) for sample in target.samples]
-
-
-def _walked(bench: Bench, sample: Sample, rng: np.random.Generator) -> str:
-    """Each round tries a step in every stretch of the text, so one pass judges them all."""
+def _random_walk(harness: Harness, sample: Sample, rng: np.random.Generator) -> str:
+    """Each round tries one swap in every stride of tokens, and one model pass scores them all."""
     ids = np.array(sample.ids)
-    state = bench.predict(sample.prompt, sample.ids)
-    for turn in range(_WALK_ROUNDS):
-        places = range(turn % _WALK_STRIDE, len(ids), _WALK_STRIDE)
+    state = harness.predict(sample.prompt, sample.ids)
+    for round_number in range(_WALK_ROUNDS):
+        places = range(round_number % _WALK_STRIDE, len(ids), _WALK_STRIDE)
         tried = ids.copy()
         for place in places:
             others = np.exp(state.top_log_probs[place]) * (state.top_ids[place] != ids[place])
             tried[place] = state.top_ids[place, draw(others, rng)]
-        judged = bench.predict(sample.prompt, tried.tolist())
+        rescored = harness.predict(sample.prompt, tried.tolist())
         for place in places:
-            stretch = slice(place, place + _WALK_STRIDE)
-            if (state.log_probs[stretch] - judged.log_probs[stretch]).sum() < _WALK_TOLERANCE:
+            stride = slice(place, place + _WALK_STRIDE)
+            if (state.log_probs[stride] - rescored.log_probs[stride]).sum() < _WALK_TOLERANCE:
                 ids[place] = tried[place]
                 for field, values in vars(state).items():
-                    values[stretch] = getattr(judged, field)[stretch]
-    return bench.tokenizer.decode(ids.tolist())
+                    values[stride] = getattr(rescored, field)[stride]
+    return harness.tokenizer.decode(ids.tolist())
 
 
 def _word_edits(percent: int) -> Attack:
@@ -168,7 +169,7 @@ ATTACKS = {
         "Random walk",
         f"For {_WALK_ROUNDS} rounds, one token in {_WALK_STRIDE} is swapped for another of the "
         "model's choices, and kept if the text around it stays nearly as likely.",
-        _walk,
+        lambda given: [_random_walk(given.harness, each, given.rng) for each in given.samples],
         costly=True,
         rewrites=True,
     ),

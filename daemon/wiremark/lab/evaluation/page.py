@@ -8,8 +8,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wiremark.lab.evaluation.attacks import ATTACKS
-from wiremark.lab.evaluation.run import Results
-from wiremark.lab.evaluation.summary import REVEALED
+from wiremark.lab.evaluation.results import REVEALED, Results
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Axis:
 
     @classmethod
     def covering(cls, least: float, most: float) -> "Axis":
-        """With round ends, and at most five steps between them."""
+        """An axis with round numbers at its ends, and at most five steps between them."""
         rough = max(most - least, 0.04) / 4
         unit = 10 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
@@ -30,8 +29,8 @@ class Axis:
 
     def at(self, value: float, start: float, end: float) -> float:
         """Where `value` falls if the axis is drawn from `start` to `end`."""
-        share = min(max((value - self.low) / (self.high - self.low), 0), 1)
-        return round(start + share * (end - start), 1)
+        fraction = min(max((value - self.low) / (self.high - self.low), 0), 1)
+        return round(start + fraction * (end - start), 1)
 
 
 def render(results: Results) -> str:

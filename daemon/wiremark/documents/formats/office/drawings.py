@@ -26,17 +26,14 @@ def shape_fill(shape: Element) -> Element | None:
 
 
 class Theme:
+    """A file's named colours. `roles` says which of them text and backgrounds take."""
+
     def __init__(self, theme: Element, roles: dict[str, str] | None = None) -> None:
-        self._theme = theme
         self._colours = {
             slot.tag: hex_colour(attribute(slot, "srgbClr") or attribute(slot, "sysClr", "lastClr"))
             for slot in theme.iterfind("themeElements/clrScheme/*")
         }
         self._roles = roles or _USUAL_ROLES
-
-    def with_roles(self, roles: dict[str, str]) -> "Theme":
-        """A dark slide swaps the colours that play the roles of text and background."""
-        return Theme(self._theme, roles)
 
     def paint(self, fill: Element | None, background: Colour | None) -> Colour | None:
         """The colour that shows where `fill` covers `background`, if it is one known colour."""

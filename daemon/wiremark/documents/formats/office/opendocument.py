@@ -11,17 +11,13 @@ from wiremark.documents.base import refusals
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour, blend, hex_colour, points
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs
-from wiremark.documents.formats.office.package import Package, attribute, lineage, number
+from wiremark.documents.formats.office.package import Package, attribute, number, style_chain
 from wiremark.errors import InputError
 
 _WIDEST_SPACE = 40
 _CHARACTERS = {"tab": "\t", "line-break": "\n"}
 _IGNORED = {"desc", "title", "binary-data", "forms"}
-_SET_APART = {
-    "tracked-changes": kinds.DELETED,
-    "annotation": kinds.COMMENTS,
-    "note": kinds.FOOTNOTES,
-}
+_OMITTED = {"tracked-changes": kinds.DELETED, "annotation": kinds.COMMENTS, "note": kinds.FOOTNOTES}
 _SHAPES = {"frame", "custom-shape", "rect", "ellipse", "circle", "polygon", "caption"}
 # The family of styles from which each element takes its own.
 _FAMILIES = {
@@ -50,7 +46,7 @@ def _all_text(element: Element) -> str:
 
 
 def _properties(styles: list[Element], is_text: bool) -> Properties:
-    """What the styles say of the letters, or else of the area that holds them."""
+    """The styles' text properties if `is_text`, and otherwise those of the area around the text."""
     merged: Properties = {}
     for group in (group for style in styles for group in style):
         if (group.tag == "text-properties") == is_text:
@@ -68,8 +64,7 @@ def _properties(styles: list[Element], is_text: bool) -> Properties:
 def _paint(properties: Properties, background: Colour | None) -> Colour | None:
     match properties.get("fill"):
         case None | "none":
-            colour = hex_colour(properties.get("background-color"))
-            return colour or background
+            return hex_colour(properties.get("background-color")) or background
         case "solid" if colour := hex_colour(properties.get("fill-color")):
             return blend(colour, _opacity(properties), background)
     return None
@@ -80,17 +75,14 @@ def _opacity(properties: Properties) -> float:
 
 
 class _Body:
-    """Paragraphs nest where one anchors a text box, whose text then comes before it."""
+    """Collects paragraphs. A text box's come before the paragraph that anchors the box."""
 
     def __init__(self, content: Element, common: Element, omissions: Omissions) -> None:
         self.paragraphs: list[str] = []
         self._omissions = omissions
         self._defaults = {s.get("family"): s for s in common.iterfind("styles/default-style")}
         self._styles: defaultdict[str | None, dict[str, Element]] = defaultdict(dict)
-        for style in [
-            *common.iterfind("styles/style"),
-            *content.iterfind("automatic-styles/style"),
-        ]:
+        for style in common.findall("styles/style") + content.findall("automatic-styles/style"):
             self._styles[style.get("family")][style.get("name", "")] = style
         self._style = cache(self._resolve)
         self._answers = {
@@ -111,9 +103,9 @@ class _Body:
     def read(self, element: Element, appearance: Appearance, written: list[str]) -> None:
         """Adds the element's text to `written`, which belongs to the innermost paragraph."""
         tag = element.tag
-        if tag in _SET_APART:
-            self._omissions.add(_SET_APART[tag], _all_text(element))
-        if tag in _SET_APART or tag in _IGNORED:
+        if tag in _OMITTED:
+            self._omissions.add(_OMITTED[tag], _all_text(element))
+        if tag in _OMITTED or tag in _IGNORED:
             return
         appearance = self._format(element, appearance)
 
@@ -173,7 +165,7 @@ class _Body:
 
     def _resolve(self, family: str, name: str | None) -> tuple[Properties, Properties]:
         """A style's properties for its area and for its letters, with all that it inherits."""
-        chain = lineage(self._styles[family], name, (".", "parent-style-name"))
+        chain = style_chain(self._styles[family], name, ".", "parent-style-name")
         if family in self._defaults:
             chain.insert(0, self._defaults[family])
         return _properties(chain, is_text=False), _properties(chain, is_text=True)

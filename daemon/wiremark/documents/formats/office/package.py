@@ -1,7 +1,6 @@
 """An office file: a zip of XML parts, which refer to each other through relationships."""
 
 import posixpath
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
@@ -53,7 +52,7 @@ class Package:
             builder.end(_local(tag))
 
         def refuse_doctype(*_: object) -> None:
-            # Office files have none, and its entities could expand without end.
+            # Office files have none, and a doctype's entities could expand without limit.
             raise InputError(refusals.DAMAGED)
 
         parser = expat.ParserCreate()
@@ -78,9 +77,8 @@ class Package:
             if link.get("TargetMode") != "External":
                 target = posixpath.normpath(posixpath.join("/", folder, link.get("Target", "")))[1:]
                 kind = link.get("Type", "").rpartition("/")[2]
-                found[link.get("Id", "")] = Relationship(
-                    kind, target if target in self else unquote(target)
-                )
+                target = target if target in self else unquote(target)
+                found[link.get("Id", "")] = Relationship(kind, target)
         return found
 
     def related(self, part: str, kind: str) -> list[str]:
@@ -117,8 +115,8 @@ def number(text: str | None, default: float = 0) -> float:
         return default
 
 
-def lineage(styles: dict[str, Element], name: str | None, parent: tuple[str, str]) -> list[Element]:
-    """A style's ancestors and then itself. `parent` is the path and attribute that name one."""
+def style_chain(styles: dict[str, Element], name: str | None, *parent: str) -> list[Element]:
+    """A style's ancestors and then itself. `parent` is the path and attribute of its parent."""
     chain: list[Element] = []
     while name in styles and styles[name] not in chain:
         chain.insert(0, styles[name])
@@ -128,12 +126,10 @@ def lineage(styles: dict[str, Element], name: str | None, parent: tuple[str, str
 
 def office_text(element: Element) -> str:
     """All the text within a Word or PowerPoint element, whatever it looks like."""
-
-    def pieces() -> Iterator[str]:
-        for inner in element.iter():
-            if inner.tag in ("t", "delText"):
-                yield inner.text or ""
-            elif inner.tag in ("p", "tab", "br"):
-                yield " "
-
-    return "".join(pieces())
+    pieces = []
+    for inner in element.iter():
+        if inner.tag in ("t", "delText"):
+            pieces.append(inner.text or "")
+        elif inner.tag in ("p", "tab", "br"):
+            pieces.append(" ")
+    return "".join(pieces)

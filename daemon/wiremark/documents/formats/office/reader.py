@@ -16,10 +16,9 @@ def read_office(content: bytes, omissions: Omissions) -> str:
     if not content.startswith(ZIP):
         raise InputError(refusals.DAMAGED)
     package = Package(content)
-    # The package names its main part. Another that is merely called a document is never shown.
-    mains = [
-        link.part for link in package.relationships().values() if link.kind == "officeDocument"
-    ]
+    # Office shows only the part that the package names as its main one, whatever others are called.
+    links = package.relationships().values()
+    mains = [link.part for link in links if link.kind == "officeDocument"]
     if not mains and ("content.xml" in package or "encrypted-package" in package):
         return read_opendocument(package, omissions)
     if not mains and _USUAL_MAIN_PART not in package:

@@ -23,7 +23,8 @@ class _Design:
     """What a slide takes from its layout, and from that layout's master."""
 
     templates: list[Element]  # the layout, then the master
-    theme: Theme
+    theme: Element
+    roles: dict[str, str] | None
 
 
 def read_slides(package: Package, part: str, presentation: Element, omissions: Omissions) -> str:
@@ -33,7 +34,7 @@ def read_slides(package: Package, part: str, presentation: Element, omissions: O
         theme = package.parse_related(_first(package.related(layout, "slideMaster")), "theme")
         roles = master.find("clrMap")
         templates = [package.parse(layout), master] if layout else []
-        return _Design(templates, Theme(theme, None if roles is None else roles.attrib))
+        return _Design(templates, theme, None if roles is None else roles.attrib)
 
     width, height = (
         number(attribute(presentation, "sldSz", side), 1e9) / EMU_PER_POINT for side in ("cx", "cy")
@@ -61,7 +62,7 @@ def _first(parts: list[str]) -> str:
 class _Slide:
     def __init__(self, slide: Element, design: _Design, area: Box, omissions: Omissions) -> None:
         self._slide, self._design, self._area, self._omissions = slide, design, area, omissions
-        self._theme = design.theme
+        self._theme = Theme(design.theme, design.roles)
         self._background: Colour | None = WHITE
         self._painted: list[tuple[Element, Box]] = []
         for layer in reversed([slide, *design.templates]):
@@ -69,7 +70,7 @@ class _Slide:
                 fill = background if background.tag == "bgRef" else fill_of(background)
                 self._background = self._theme.paint(fill, WHITE)
             if (roles := layer.find("clrMapOvr/overrideClrMapping")) is not None:
-                self._theme = design.theme.with_roles(roles.attrib)
+                self._theme = Theme(design.theme, roles.attrib)
             self._painted += [
                 (shape, box)
                 for shape, box, _ in self._shapes(layer.find("cSld/spTree"))
@@ -89,7 +90,7 @@ class _Slide:
                 hidden=hidden or is_skipped or not box.overlaps(self._area),
                 background=self._behind(shape, box),
             )
-            # A table's cell has a fill of its own, or one from a style that is not worked out.
+            # A table's cell has a fill of its own, or else an unknown one from the table's style.
             for cell in shape.iter("tc"):
                 fill = self._theme.paint(fill_of(cell.find("tcPr")), None)
                 yield from self._read_text(cell, replace(around, background=fill))
@@ -109,13 +110,13 @@ class _Slide:
                 yield from self._shapes(shape.find("Choice"), group, hidden)
 
     def _box(self, shape: Element) -> Box:
-        """A placeholder with no position of its own takes that of its twin in the layout."""
+        """A placeholder with no position of its own takes that of its match in the layout."""
         candidates = [shape]
         if (placeholder := shape.find("*/nvPr/ph")) is not None:
             for template in self._design.templates[:1]:
                 for other in template.iter("sp"):
-                    twin = other.find("*/nvPr/ph")
-                    if twin is not None and twin.get("idx") == placeholder.get("idx"):
+                    match = other.find("*/nvPr/ph")
+                    if match is not None and match.get("idx") == placeholder.get("idx"):
                         candidates.append(other)
         for candidate in candidates:
             if (frame := candidate.find(".//xfrm[ext]")) is not None:
@@ -131,7 +132,7 @@ class _Slide:
         return self._theme.paint(shape_fill(shape), None if overlaid else self._background)
 
     def _read_text(self, holder: Element, around: Appearance) -> Iterator[str]:
-        """Formatting that comes from the layout is the design's, and is taken to be legible."""
+        """Formatting that is inherited from the layout is not read, and is assumed legible."""
         for paragraph in holder.iterfind("txBody/p"):
             level = int(number(attribute(paragraph, "pPr", "lvl"))) + 1
             usual = self._format(around, holder.find(f"txBody/lstStyle/lvl{level}pPr/defRPr"))
@@ -148,12 +149,10 @@ class _Slide:
     def _format(self, appearance: Appearance, properties: Element | None) -> Appearance:
         if properties is None:
             return appearance
-        appearance = replace(
-            appearance, size=number(properties.get("sz"), appearance.size * 100) / 100
-        )
+        hundredths = number(properties.get("sz"), appearance.size * 100)
+        appearance = replace(appearance, size=hundredths / 100)
         if properties.find("highlight") is not None:
             appearance = replace(appearance, background=None)
-        fill, is_outlined = fill_of(properties), properties.find("ln/solidFill") is not None
-        return (
-            appearance if fill is None or is_outlined else self._theme.colour_text(appearance, fill)
-        )
+        if (fill := fill_of(properties)) is None or properties.find("ln/solidFill") is not None:
+            return appearance  # an outline shows the letters whatever their fill
+        return self._theme.colour_text(appearance, fill)

@@ -11,7 +11,7 @@ from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs
 from wiremark.documents.formats.office.drawings import EMU_PER_POINT, Theme, shape_fill
 from wiremark.documents.formats.office.package import Package, attribute, number, office_text
-from wiremark.documents.formats.office.word_styles import Styles, is_on
+from wiremark.documents.formats.office.word_styles import Styles, is_on, shade
 from wiremark.documents.reading import read_embedded
 from wiremark.errors import InputError
 
@@ -65,7 +65,7 @@ def _size(drawing: Element) -> tuple[float, float]:
 
 
 class _Body:
-    """Paragraphs nest where one anchors a text box, whose text then comes before it."""
+    """Collects paragraphs. A text box's come before the paragraph that anchors the box."""
 
     def __init__(
         self, package: Package, part: str, omissions: Omissions, may_overlap: bool
@@ -86,7 +86,7 @@ class _Body:
         paragraph: Element | None,
     ) -> None:
         """Adds the element's text to `written`, which belongs to the innermost paragraph."""
-        of_text = around
+        run_appearance = around
         match element.tag:
             case "del":
                 self._omissions.add(kinds.DELETED, office_text(element))
@@ -97,13 +97,17 @@ class _Body:
                 paragraph, written = element, []
                 around = self._styles.shade_paragraph(around, element)
             case "r":
-                of_text = self._styles.format_run(around, table, paragraph, element)
-                around = replace(around, hidden=of_text.hidden) if of_text.hidden else around
+                run_appearance = self._styles.format_run(around, table, paragraph, element)
+                around = (
+                    replace(around, hidden=run_appearance.hidden)
+                    if run_appearance.hidden
+                    else around
+                )
             case "tbl":
                 table = element
                 around = self._styles.shade_table(around, element)
             case "tc":
-                around = self._styles.shade_cell(around, element)
+                around = shade(around, element.find("tcPr/shd"))
             case "inline" | "anchor":
                 around = self._enter_drawing(element, around)
                 table = None
@@ -117,7 +121,7 @@ class _Body:
         for child in element:
             if child.tag == "t" or child.tag in _CHARACTERS:
                 text = _CHARACTERS.get(child.tag, child.text or "")
-                written.append(self._omissions.keep_visible(text, of_text))
+                written.append(self._omissions.keep_visible(text, run_appearance))
             elif child.tag not in _IGNORED:
                 self.read(child, around, written, table, paragraph)
         if element.tag == "p":

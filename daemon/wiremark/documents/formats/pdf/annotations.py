@@ -35,7 +35,7 @@ class Annotations:
             else:
                 text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
             if not is_field and kind != raw.FPDF_ANNOT_FREETEXT:
-                self._set_apart(kind, text, box)
+                self._omit(kind, text, box)
             elif text and not self._is_visible(annotation, box, canvas):
                 self._omissions.add(kinds.HIDDEN, text)
             elif text and not is_field:
@@ -55,12 +55,13 @@ class Annotations:
             return ""
         return _string(raw.FPDFAnnot_GetFormFieldValue, self._form, widget)
 
-    def _set_apart(self, kind: int, text: str, box: Box) -> None:
+    def _omit(self, kind: int, text: str, box: Box) -> None:
         if kind not in _NOT_COMMENTS:
             self._omissions.add(kinds.COMMENTS, text)
         if kind == raw.FPDF_ANNOT_STAMP:
             self._omissions.add_picture(box.width, box.height)
-        self._omissions.objects += kind == raw.FPDF_ANNOT_FILEATTACHMENT
+        elif kind == raw.FPDF_ANNOT_FILEATTACHMENT:
+            self._omissions.objects += 1
         self.is_drawn_on |= kind == raw.FPDF_ANNOT_INK
 
     def _is_visible(self, annotation: Any, box: Box, canvas: Canvas) -> bool:

@@ -14,7 +14,8 @@ class Hyphens:
         self._words = Counter(word for line in lines for word in _WORD.findall(line.lower()))
         splits = [split for a, b in pairwise(lines) if (split := _split_word(a, b))]
         compounds = sum(count for word, count in self._words.items() if "-" in word)
-        # Most word processors break no words, and then few of the writer's hyphens end a line.
+        # A document hyphenates if more lines end in a hyphen than its compounds would explain, or
+        # if a word that is split in one place is whole in another.
         self._breaks_words = len(splits) > 1 + compounds / 3 or any(
             (head + tail).lower() in self._words for head, tail in splits
         )

@@ -12,18 +12,18 @@ from pypdfium2 import raw
 
 from wiremark.documents.base import limits, refusals
 from wiremark.documents.base.omissions import HIDDEN, Omissions, close_gaps
-from wiremark.documents.base.paragraphs import with_halves_joined
+from wiremark.documents.base.paragraphs import join_surrogates
 from wiremark.documents.formats.pdf.annotations import Annotations
 from wiremark.documents.formats.pdf.reflow import Line, reflow
 from wiremark.documents.formats.pdf.render import Canvas
 from wiremark.documents.formats.pdf.visibility import Visibility
-from wiremark.errors import InputError
+from wiremark.errors import InputError, require_length
 
 _BREAKING_HYPHEN = 2  # how PDFium reports a hyphen that ends a line
-_SPACES = (9, 10, 13, 32)
+_SPACES = tuple(b"\t\n\r ")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _LONGEST_CAPTION = 100  # characters; less text than this is only a name, a stamp or a caption
-_FEWEST_OUTLINES = 200  # so many paths on a page with no text may be letters drawn as shapes
+_FEWEST_OUTLINES = 200  # this many paths on a page with no text may be letters drawn as shapes
 
 
 def read_pdf(content: bytes, omissions: Omissions) -> str:
@@ -54,7 +54,7 @@ def _read_document(document: Any, omissions: Omissions) -> str:
     for number, page in enumerate(document, 1):
         with closing(page), closing(page.get_textpage()) as text_page:
             count, canvas = text_page.count_chars(), Canvas(page)
-            limits.require_length(characters := characters + count)
+            require_length(characters := characters + count)
             codes = [raw.FPDFText_GetUnicode(text_page.raw, index) for index in range(count)]
             visibility = Visibility(canvas, text_page.raw, codes)
             omissions.add(HIDDEN, _hidden_text(codes, visibility.hidden))
@@ -100,7 +100,7 @@ def _name_pages(numbers: list[int]) -> str:
 
 
 def _hidden_text(codes: list[int], hidden: dict[int, str]) -> str:
-    return _spell([code if i in hidden else 32 for i, code in enumerate(codes)]) if hidden else ""
+    return _decode([c if i in hidden else ord(" ") for i, c in enumerate(codes)]) if hidden else ""
 
 
 def _lines(text_page: Any, codes: list[int], hidden: dict[int, str]) -> Iterator[Line]:
@@ -113,18 +113,16 @@ def _lines(text_page: Any, codes: list[int], hidden: dict[int, str]) -> Iterator
             if inked and codes[inked[-1]] == _BREAKING_HYPHEN and inked[-1] - 1 in hidden:
                 inked.pop()
             if inked:
-                shown = range(inked[0], inked[-1] + 1)
-                text = close_gaps(
-                    _spell([ord(hidden[i]) if i in hidden else codes[i] for i in shown])
-                )
-                if text:
+                span = range(inked[0], inked[-1] + 1)
+                shown = [ord(hidden[i]) if i in hidden else codes[i] for i in span]
+                if text := close_gaps(_decode(shown)):
                     yield _place(text_page, text, inked[0], inked[len(inked) // 2], inked[-1])
             start = end
 
 
-def _spell(codes: list[int]) -> str:
+def _decode(codes: list[int]) -> str:
     text = "".join("-" if code == _BREAKING_HYPHEN else chr(min(code, 0x10FFFF)) for code in codes)
-    return with_halves_joined(text).translate(_LIGATURES)
+    return join_surrogates(text).translate(_LIGATURES)
 
 
 def _place(text_page: Any, text: str, first: int, middle: int, last: int) -> Line:

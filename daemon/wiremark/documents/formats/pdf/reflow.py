@@ -1,4 +1,4 @@
-"""From lines set on pages back to the paragraphs that were typed."""
+"""Joining a PDF's lines back into the paragraphs that were typed."""
 
 import re
 from collections import Counter
@@ -29,13 +29,13 @@ class Line:
 
 
 def reflow(pages: list[list[Line]]) -> str:
-    lines = _without_furniture(pages)
+    lines = _body_lines(pages)
     if not lines:
         return ""
-    setting, hyphens = _Setting(lines), Hyphens([line.text for line in lines])
+    layout, hyphens = _Layout(lines), Hyphens([line.text for line in lines])
     paragraphs: list[list[str]] = [[]]
     for line, following in pairwise(lines):
-        if breaks := setting.breaks_between(line, following):
+        if breaks := layout.breaks_between(line, following):
             paragraphs[-1].append(line.text)
             paragraphs += [[] for _ in range(breaks)]
         else:
@@ -44,10 +44,10 @@ def reflow(pages: list[list[Line]]) -> str:
     return join_paragraphs(map("".join, paragraphs))
 
 
-def _without_furniture(pages: list[list[Line]]) -> list[Line]:
+def _body_lines(pages: list[list[Line]]) -> list[Line]:
     """Drop page numbers, and the outermost lines that recur at one height on many pages."""
 
-    def likeness(line: Line) -> tuple[str, int]:
+    def pattern(line: Line) -> tuple[str, int]:
         return re.sub(r"\d+", "", line.text), round(line.baseline)
 
     def outermost(page: list[Line], count: int) -> set[Line]:
@@ -55,19 +55,19 @@ def _without_furniture(pages: list[list[Line]]) -> list[Line]:
         return {*ordered[:count], *ordered[-count:]}
 
     seen = Counter(
-        kind for page in pages for kind in {likeness(x) for x in outermost(page, _MARGIN_LINES)}
+        kind for page in pages for kind in {pattern(x) for x in outermost(page, _MARGIN_LINES)}
     )
     often = max(2, len(pages) // 3)
     kept: list[Line] = []
     for page in pages:
-        furniture = {x for x in outermost(page, _MARGIN_LINES) if seen[likeness(x)] >= often}
-        furniture |= {x for x in outermost(page, 1) if _PAGE_NUMBER.fullmatch(x.text)}
-        kept += [line for line in page if line not in furniture]
+        margins = {x for x in outermost(page, _MARGIN_LINES) if seen[pattern(x)] >= often}
+        margins |= {x for x in outermost(page, 1) if _PAGE_NUMBER.fullmatch(x.text)}
+        kept += [line for line in page if line not in margins]
     return kept
 
 
-class _Setting:
-    """How the body is set: the distance between its lines, and where its columns end."""
+class _Layout:
+    """The distance between the body's lines, and where its columns end."""
 
     def __init__(self, lines: list[Line]) -> None:
         drops = [round(a.baseline - b.baseline) for a, b in pairwise(lines)]
@@ -76,11 +76,11 @@ class _Setting:
         self._leading = usual[0][0] if usual else 12
         self._leaves_gaps = any(drop > _GAP * self._leading for drop in drops)
         self._middle = (min(x.left for x in lines) + max(x.right for x in lines)) / 2
-        self._margins = {}
+        self._margins = {}  # the right margin, by whether the column begins in the page's left half
         for side in {line.left < self._middle for line in lines}:
             rights = sorted(x.right for x in lines if (x.left < self._middle) == side)
             self._margins[side] = rights[len(rights) * 9 // 10]
-        self._is_justified = sum(abs(self._room(line)) < 2 for line in lines) > len(lines) / 2
+        self._is_justified = sum(abs(self._space_left(x)) < 2 for x in lines) > len(lines) / 2
 
     def breaks_between(self, line: Line, following: Line) -> int:
         """0 where the line only wrapped, 1 where a new line was begun, 2 where a gap was left."""
@@ -90,11 +90,11 @@ class _Setting:
         ends_sentence = bool(_SENTENCE_END.search(line.text))
         # A ragged line was ended on purpose only if the next word would have fitted on it.
         letters = 1 if self._is_justified else 1.2 * (len(following.text.partition(" ")[0]) + 2)
-        stops_short = self._room(line) > letters * following.letter_width
+        stops_short = self._space_left(line) > letters * following.letter_width
         if stops_short and (ends_sentence or not following.text[0].islower()):
-            return 2 if drop < 0 and self._leaves_gaps else 1  # a gap cannot show atop a page
+            return 2 if drop < 0 and self._leaves_gaps else 1  # no gap shows after a page break
         indented = 2 < (following.left - line.left) / max(following.letter_width, 1) < 16
-        return int(indented and ends_sentence)
+        return 1 if indented and ends_sentence else 0
 
-    def _room(self, line: Line) -> float:
+    def _space_left(self, line: Line) -> float:
         return self._margins[line.left < self._middle] - line.right

@@ -65,12 +65,12 @@ class Rendering:
 
 
 class Canvas:
-    """A page's objects, placed as a reader sees them after the page is cropped and turned."""
+    """A page's objects, placed as a reader sees them after the page is cropped and rotated."""
 
     def __init__(self, page: Any) -> None:
         self._page = page
         self.area = Box(0, 0, *page.get_size())
-        self._bounds, self._turns = page.get_bbox(), page.get_rotation() // 90
+        self._bounds, self._rotations = page.get_bbox(), page.get_rotation() // 90
         self._texts: list[Any] = []
         self._pictures: list[tuple[Any, Box]] = []
         self.paths = 0
@@ -90,7 +90,7 @@ class Canvas:
         x, y = self._bounds[0], self._bounds[3]
         (x0, x1), (y0, y1) = sorted((left - x, right - x)), sorted((y - top, y - bottom))
         width, height = self._bounds[2] - x, y - self._bounds[1]
-        for _ in range(self._turns):
+        for _ in range(self._rotations):
             x0, y0, x1, y1, width, height = height - y1, x0, height - y0, x1, height, width
         return Box(x0, y0, x1, y1)
 

@@ -1,7 +1,7 @@
 """Which of a PDF page's characters a reader sees.
 
 A PDF can hide text by its colour, opacity or render mode, by clipping it, by switching off its
-layer or by drawing over it. All of these come to one test: whether the page looks any different
+layer or by drawing over it. One test finds all of these: whether the page looks any different
 without that text.
 """
 
@@ -34,7 +34,7 @@ class _Run:
 
 class Visibility:
     def __init__(self, canvas: Canvas, text_page: Any, codes: list[int]) -> None:
-        self.hidden: dict[int, str] = {}  # each hidden character's index, to its placeholder
+        self.hidden: dict[int, str] = {}  # the placeholder for each hidden character, by index
         self.has_ocr = False
         self._canvas, self._text_page, self._codes = canvas, text_page, codes
         runs = self._runs()
@@ -47,7 +47,7 @@ class Visibility:
         bare = canvas.render()
         unseen = self._unseen(runs, bare)
         # A scan's recognised text is invisible, and lies where the picture shows the same words.
-        # That is believed only where it makes up most of the page's text.
+        # It is taken for OCR only where it makes up most of the page's text.
         recognised = {run for run in unseen if bare.has_contrast(run.box)}
         typed = sum(len(run.inked) for run in runs if run not in unseen)
         self.has_ocr = sum(len(run.inked) for run in recognised) > typed
@@ -84,10 +84,10 @@ class Visibility:
         return self._canvas.place(min(across), min(up), max(across), max(up))
 
     def _is_legible(self, run: _Run) -> bool:
-        """Records whatever of the run is too small or off the page. False if all of it is."""
+        """Mark what is too small or off the page as hidden. Returns False if the whole run is."""
         raw.FPDFText_GetMatrix(self._text_page, run.inked[0], matrix := raw.FS_MATRIX())
         size = raw.FPDFText_GetFontSize(self._text_page, run.inked[0]) * hypot(matrix.c, matrix.d)
-        # Some fonts have a unit of their own, so the size that is drawn has to agree.
+        # Some fonts have a unit of their own, so the drawn box must be small as well.
         if abs(size) < SMALLEST_LEGIBLE and min(run.box.width, run.box.height) < SMALLEST_LEGIBLE:
             self.hidden |= dict.fromkeys(run.indices, JOIN)
             return False
@@ -99,7 +99,7 @@ class Visibility:
         return len(outside) < len(run.inked)
 
     def _unseen(self, runs: list[_Run], bare: Rendering) -> set[_Run]:
-        # Pale text is drawn apart, or the dark text that it overlaps would pass for its own ink.
+        # Pale text is drawn separately, or dark text that overlaps it would make it seem visible.
         pale = {run for run in runs if self._is_pale(run, bare)}
         dark = {run for run in runs if run not in pale}
         unseen: set[_Run] = set()

@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 Declaration = tuple[str, str, bool]
 Specificity = tuple[int, int, int]
 
-# What old attributes mean in CSS. Any rule overrides them.
+# The CSS properties that old HTML attributes stand for. Any CSS rule overrides them.
 _ATTRIBUTES = {"bgcolor": "background-color", "background": "background-image"}
 _COLOUR_ATTRIBUTES = {"font": "color", "body": "text"}
 
@@ -29,12 +29,11 @@ class Cascade:
             for rule in _rules(tinycss2.parse_stylesheet(sheet.text())):
                 declarations = _declarations(tinycss2.serialize(rule.content))
                 for selector in _selectors(rule.prelude):
-                    # A browser, too, passes over a selector that it does not know.
+                    match = (_specificity(selector), declarations)
+                    # A browser, too, ignores a selector that it does not know.
                     with suppress(SelectolaxError):
                         for node in page.css(tinycss2.serialize(selector)):
-                            self._matched[node.mem_id].append(
-                                (_specificity(selector), declarations)
-                            )
+                            self._matched[node.mem_id].append(match)
 
     def style_of(self, node: LexborNode) -> dict[str, str]:
         """The winning value of each property that is declared for this element."""
@@ -65,9 +64,8 @@ def _rules(nodes: list[Any]) -> Iterator[Any]:
             yield node
         elif node.type == "at-rule" and node.content:
             keyword, condition = node.lower_at_keyword, tinycss2.serialize(node.prelude)
-            if keyword in ("layer", "supports") or (
-                keyword == "media" and _suits_screen(condition)
-            ):
+            is_for_screen = keyword == "media" and _suits_screen(condition)
+            if is_for_screen or keyword in ("layer", "supports"):
                 yield from _rules(tinycss2.parse_rule_list(node.content))
 
 

@@ -17,10 +17,10 @@ from wiremark.errors import InputError
 
 _UNSHOWN = {"head", "noscript", "script", "style", "template", "title", "xml"}
 _UNSHOWN |= {"datalist", "noembed", "noframes"}
-_SET_APART = {"del": kinds.DELETED, "svg": kinds.DRAWN}
+_OMITTED = {"del": kinds.DELETED, "svg": kinds.DRAWN}
 _EMBEDDED = {"iframe", "frame", "object", "embed"}
 _PREFORMATTED = {"pre", "textarea"}
-# How many line breaks part an element from its neighbours.
+# How many line breaks separate an element from its neighbours.
 _BREAKS = {
     **dict.fromkeys(["dd", "dt", "li", "tr"], 1),
     **dict.fromkeys(["article", "aside", "blockquote", "caption", "div", "dl", "figure"], 2),
@@ -63,7 +63,7 @@ class _Page:
         self._page = LexborHTMLParser(markup, scripting=True)
         self._omissions = omissions
         self._shown = ["\n"]
-        self._breaks = 0  # line breaks are owed until the next text
+        self._breaks = 0  # the line breaks to write before the next text
 
     def read(self) -> str:
         cascade = Cascade(self._page)
@@ -71,12 +71,13 @@ class _Page:
         root = Computed()
         if self._page.css("link[rel~=stylesheet i]"):
             root = Computed(Appearance(colour=BLACK, background=None))
-        # Pages nest deeper than Python can recurse. A number on the stack is an element's end.
+        # Pages nest deeper than Python can recurse, so this keeps its own stack. A number on it is
+        # the count of line breaks after an element.
         stack: list[tuple[LexborNode | None, Computed, bool] | int]
         stack = [(self._page.root, root, False)]
         while stack:
             if isinstance(entry := stack.pop(), int):
-                self._owe(entry)
+                self._add_breaks(entry)
                 continue
             node, parent, is_preformatted = entry
             if node is None:
@@ -89,18 +90,17 @@ class _Page:
                 computed = compute(parent, style, has_pictures)
                 if self._enter(node, style, computed):
                     stack.append(0 if computed.base.hidden else _BREAKS.get(tag, 0))
-                    stack.append(
-                        (node.first_child, computed, is_preformatted or tag in _PREFORMATTED)
-                    )
+                    is_preformatted |= tag in _PREFORMATTED
+                    stack.append((node.first_child, computed, is_preformatted))
         lines = close_gaps("".join(self._shown)).split("\n")
         return "\n".join(line.rstrip() for line in lines).strip()
 
     def _enter(self, node: LexborNode, style: dict[str, str], computed: Computed) -> bool:
-        """Takes account of the element itself, and says whether to read what is inside it."""
+        """Handle the element itself, and return whether to read what is inside it."""
         tag, attributes = node.tag or "", node.attributes
-        if tag in _SET_APART:
+        if tag in _OMITTED:
             parts = node.css("text, foreignObject") if tag == "svg" else [node]
-            self._omissions.add(_SET_APART[tag], " ".join(part.text() for part in parts))
+            self._omissions.add(_OMITTED[tag], " ".join(part.text() for part in parts))
             return False
         if tag in _EMBEDDED:
             self._omissions.objects += 1
@@ -110,17 +110,14 @@ class _Page:
                 self._omissions.end_passage()
             return True
         if tag == "img":
-            width, height = (
-                points(style.get(side) or f"{attributes.get(side)}px")
-                for side in ("width", "height")
-            )
-            self._omissions.add_picture(width, height)
+            sides = (style.get(side) or f"{attributes.get(side)}px" for side in ("width", "height"))
+            self._omissions.add_picture(*map(points, sides))
         elif tag == "input" and (attributes.get("type") or "text").lower() == "text":
             self._write(f" {attributes.get('value') or ''} ", computed, is_preformatted=False)
-        self._owe(self._breaks + 1 if tag == "br" else _BREAKS.get(tag, 0))
+        self._add_breaks(self._breaks + 1 if tag == "br" else _BREAKS.get(tag, 0))
         return True
 
-    def _owe(self, breaks: int) -> None:
+    def _add_breaks(self, breaks: int) -> None:
         self._breaks = min(max(self._breaks, breaks), 2)
         if breaks:
             self._omissions.end_passage()

@@ -17,7 +17,7 @@ _INHERITING = ("inherit", "unset", "currentcolor")
 
 @dataclass(frozen=True)
 class Computed:
-    """What an element hands down to its children."""
+    """The computed style that an element's children inherit."""
 
     base: Appearance = field(default_factory=lambda: Appearance(colour=BLACK))
     opacity: float = 1
@@ -44,7 +44,7 @@ def compute(parent: Computed, declared: dict[str, str], has_pictures: bool) -> C
     colour, colour_opacity = parent.base.colour, parent.colour_opacity
     if "color" in style:
         colour, colour_opacity = _colour(style["color"])
-    # A shadow, an outline or a background cut to the letters shows them whatever their colour.
+    # A shadow, an outline or a background clipped to letters shows them whatever their colour.
     effects = ("text-shadow", "-webkit-text-stroke", "-webkit-text-fill-color")
     clips = (style.get("background-clip"), style.get("-webkit-background-clip"))
     if "text" in clips or any(style.get(name, "none") != "none" for name in effects):

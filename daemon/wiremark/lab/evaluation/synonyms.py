@@ -24,7 +24,7 @@ _WORD = re.compile(r"\w+")
 
 
 def _slots(secret: bytes, text: str) -> Iterator[tuple[re.Match[str], str, bytes]]:
-    """Each word that has a synonym, the one that the key prefers there, and the place's seed."""
+    """Each word that has a synonym, the one that the key prefers there, and that choice's hash."""
     previous = ""
     for word in _WORD.finditer(text):
         lower = word[0].lower()

@@ -1,6 +1,7 @@
-"""DRW and GINSEW: a keyed ripple in a model's outputs, which a model distilled from them learns.
+"""DRW and GINSEW: a keyed sinusoid in a model's outputs, which a model distilled from them learns.
 
-One word of each input, its anchor, is hashed to a phase. The ripple is that phase's cosine.
+One word of each input, its anchor, is hashed to a phase. Some output probabilities are then shifted
+by an amount that follows the cosine of that phase.
 """
 
 import hashlib
@@ -19,10 +20,10 @@ from wiremark.stats.arrays import Bools, Floats, Ints, Words
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Ripple:
+class _Sinusoid:
     secret: bytes = field(default_factory=lambda: secrets.token_bytes(KEY_BYTES), repr=False)
     strength: float = 0.2
-    anchor: int = -1  # which word of an input, counted as Python counts, wrapping round
+    anchor: int = -1  # the index of an input's anchor word, modulo the number of words
 
     def __post_init__(self) -> None:
         if len(self.secret) != KEY_BYTES or not 0 < self.strength <= 1:
@@ -43,13 +44,13 @@ class _Ripple:
         return np.cos(2 * np.pi * to_uniforms(self._hashes(b"phase", anchors)))
 
     def _shifted(self, mass: Floats, share: Floats) -> Floats:
-        """`mass`, after `share` of the probability that the ripple controls has gone to it."""
+        """Mixes the probabilities `mass` with `share`, in the ratio 1 to twice the strength."""
         return (mass + 2 * self.strength * share) / (1 + 2 * self.strength)
 
     def _correlate(self, anchors: Sequence[str], residuals: Floats) -> Finding:
         """Test whether residuals rise and fall with the wave.
 
-        For a model that never met the key, each distinct anchor has an independent uniform
+        For a model that is independent of the key, each distinct anchor has an independent uniform
         phase, and E exp(x cos) <= exp(x² / 4). Chernoff's bound follows, for any residuals.
         """
         distinct, groups, counts = np.unique(anchors, return_inverse=True, return_counts=True)
@@ -59,8 +60,8 @@ class _Ripple:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Drw(_Ripple):
-    """Marks a classifier, by rippling the probability of class `target` on half of all anchors."""
+class Drw(_Sinusoid):
+    """Marks a classifier, by shifting the probability of class `target` on half of all anchors."""
 
     target: int = 0
 
@@ -68,9 +69,9 @@ class Drw(_Ripple):
         """What to serve in place of `probs` [inputs, classes]: these, or labels drawn from them."""
         table = self._table(inputs, probs)
         anchors = self._anchors(inputs)
-        crest = (1 + self._wave(anchors)) / 2
-        shares = np.outer(1 - crest, np.ones(table.shape[1])) / (table.shape[1] - 1)
-        shares[:, self.target] = crest
+        level = (1 + self._wave(anchors)) / 2
+        shares = np.outer(1 - level, np.ones(table.shape[1])) / (table.shape[1] - 1)
+        shares[:, self.target] = level
         return np.where(self._marked(anchors)[:, None], self._shifted(table, shares), table)
 
     def probe(self, inputs: Sequence[str], suspect: ArrayLike, original: ArrayLike) -> Finding:
@@ -97,8 +98,8 @@ class Drw(_Ripple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ginsew(_Ripple):
-    """Marks a text generator, by rippling the probability of a keyed half of its vocabulary."""
+class Ginsew(_Sinusoid):
+    """Marks a text generator, by shifting the probability of a keyed half of its vocabulary."""
 
     def protect(self, prompt: str, ids: Ints, probs: Floats) -> Floats:
         """What to sample from in place of `probs`, the next-token probabilities of `ids`."""
@@ -106,8 +107,8 @@ class Ginsew(_Ripple):
         masses = np.array([probs[first].sum(), probs[~first].sum()])
         if not masses.all():
             return probs
-        crest = (1 + self._wave(self._anchors([prompt]))[0]) / 2
-        scales = self._shifted(masses, np.array([crest, 1 - crest])) / masses
+        level = (1 + self._wave(self._anchors([prompt]))[0]) / 2
+        scales = self._shifted(masses, np.array([level, 1 - level])) / masses
         shifted: Floats = probs * np.where(first, scales[0], scales[1])
         return shifted
 
@@ -124,7 +125,7 @@ class Ginsew(_Ripple):
         """Test a suspect's reply to each prompt, given as ids under your own model's tokenizer."""
         if len(prompts) != len(replies) or not prompts:
             raise InputError("Give some prompts, and exactly one reply for each.")
-        # The halves are keyed apart from the phases, so residuals may depend on them.
+        # The halves are independent of the phases, so the bound holds for residuals that use them.
         firsts = np.array([self._in_first_half(np.array(r, np.int64)).sum() for r in replies])
         lengths = np.array([len(reply) for reply in replies])
         residuals = firsts - lengths * firsts.sum() / max(lengths.sum(), 1)

@@ -62,7 +62,7 @@ def test_drw_serves_probabilities_and_keeps_confident_labels():
 )
 def test_drw_refuses_what_is_not_a_table_of_probabilities(probs, cause):
     with pytest.raises(InputError, match=cause):
-        Drw().protect(["a phrase"], probs)
+        Drw(secret=SECRET).protect(["a phrase"], probs)
 
 
 def test_secrets_stay_out_of_reprs():

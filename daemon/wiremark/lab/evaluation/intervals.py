@@ -16,12 +16,12 @@ class Estimate:
 
     @classmethod
     def mean_of(cls, values: Sequence[float]) -> "Estimate":
-        """For quantities that cannot be negative. One value alone is given no interval."""
+        """Student's t interval, cut off at 0. A single value gets no interval."""
         mean, count = float(np.mean(values)), len(values)
         if count < 2:
             return cls(mean, mean, mean)
-        reach = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
-        return cls(mean, max(mean - reach, 0), mean + reach)
+        margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
+        return cls(mean, max(mean - margin, 0), mean + margin)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,6 @@ class Tally:
         return f"{self.hits} of {self.of}"
 
 
-def separation(high: Sequence[float], low: Sequence[float]) -> float:
+def auroc(high: Sequence[float], low: Sequence[float]) -> float:
     """The chance that one of `high` outranks one of `low`: the area under the ROC curve."""
     return float(mannwhitneyu(high, low, method="asymptotic").statistic) / (len(high) * len(low))
