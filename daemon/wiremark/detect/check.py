@@ -74,11 +74,11 @@ class Check:
             if quotable:
                 left_out = [(start + a, start + b) for a, b in quoted_ranges(text, quotable)]
                 quoted += left_out
-            cleaned = clean(text, start)
+            views, seen = clean(text, start)
             listed_to = oddities[-1].end if oddities else 0  # sections overlap
-            oddities += [oddity for oddity in cleaned.oddities if oddity.start >= listed_to]
+            oddities += [oddity for oddity in seen if oddity.start >= listed_to]
             del oddities[_MOST_ODDITIES:]
-            section = Section(cleaned.views, left_out, alpha_weight=1 / len(ranges))
+            section = Section(views, left_out, alpha_weight=1 / len(ranges))
             trials, untried = run_trials(self.keys, section, self.checkpoint)
             gather(findings, trials, len(ranges))
             not_checked += [entry for entry in untried if entry not in not_checked]

@@ -14,7 +14,7 @@ from wiremark.keys.key import Key
 from wiremark.keys.sizes import possible_sizes
 from wiremark.models.library import full_name
 
-_AS_GOOD = 10
+_AS_GOOD = 10  # a p-value within this factor of the best fits equally well
 
 
 def fitted_key(
@@ -26,7 +26,7 @@ def fitted_key(
     vocab_size: int | None = None,
     rng_device: str | None = None,
 ) -> tuple[Key, float]:
-    """As `Key.from_engine`, trying each likely value of what is left out. Also the p-value."""
+    """As `Key.from_engine`, trying each likely value of what is left out. With its p-value."""
     engine = canonical_name(engine)
     fields = read_fields(engine, config)
     checked = configure(engine, fields)

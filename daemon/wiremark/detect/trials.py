@@ -87,7 +87,7 @@ def run_trials(
     well_known: list[list[Trial]] = []
     for key in keys:
         try:
-            names = key.tokenizers if key.marks[0].needs_tokens else [""]
+            names = tokenizer_names(key)
         except WiremarkError as error:
             not_checked[key.name] = NotChecked(key.name, str(error), "key")
             continue
@@ -173,6 +173,11 @@ class _Runner:
         if (id(tokens), width) not in self._distinctive:
             self._distinctive[id(tokens), width] = narrow.distinctive(tokens, width)
         return self._distinctive[id(tokens), width]
+
+
+def tokenizer_names(key: Key) -> Sequence[str]:
+    """A key that reads characters is tried once, whichever models have drafted under it."""
+    return key.tokenizers if key.marks[0].needs_tokens else [""]
 
 
 def vocabulary_of(key: Key, name: str) -> Vocabulary:

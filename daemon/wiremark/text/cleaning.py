@@ -1,7 +1,7 @@
 """Text as it arrives, turned back into what a model may have written.
 
 Some changes are always undone, since models do not write that way. Others are guesses: a curly
-quote or a line break may be the model's own. So a text has up to two views, and both are paid for.
+quote or a line break may be the model's own. So a text has up to two views, and both are tested.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import regex
@@ -32,7 +32,8 @@ _CURLY = re.compile(f"[{''.join(_STRAIGHT)}]")
 _WIDE_GAP = re.compile(r"  [ \t]*| ?\t[ \t]*")
 _LIST_ITEM = re.compile(r"[-*•#|]+ |\d{1,3}[.)] ")
 _SENTENCE_END = re.compile(r"""[.!?:]["')*]*$""")
-_WIDEST_WRAP = 160
+# No wrapped line is longer than this, and each fills most of the text's usual width.
+_WIDEST_WRAP, _FULL_LINE = 160, 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +45,7 @@ class Oddity:
     end: int
 
 
-@dataclass(frozen=True)
-class Cleaned:
+class Cleaned(NamedTuple):
     views: list[View]  # the most cleaned last
     oddities: list[Oddity]
 
@@ -54,7 +54,7 @@ def clean(text: str, start: int = 0) -> Cleaned:
     """Where `text` is a section of a longer one, `start` is its offset there."""
     view = View(text, np.arange(start, start + len(text) + 1) if start else None)
     oddities: list[Oddity] = []
-    # Searching the few unusual characters for each kind of trouble spares searching the text.
+    # Most characters are plain ASCII. Looking only at the others shows quickly which steps to skip.
     unusual = text.encode().translate(None, _USUAL).decode()
     if MAY_DISGUISE.search(unusual):
         view, oddities = _undisguised(view)
@@ -74,7 +74,7 @@ def _replaced(
 
 
 def _stripped(view: View) -> View:
-    """Without the blank lines that files gain at their ends. A leading space may be a token's."""
+    """Without the blank lines that files gain at their ends. A leading space may be in a token."""
     start, end = len(view.text) - len(view.text.lstrip("\n")), len(view.text.rstrip())
     if not start:
         return View(view.text[:end], view.origins)
@@ -113,14 +113,15 @@ def _line_breaks(text: str) -> Iterator[Edit]:
         if words := line.strip(" "):
             lines.append((offset + line.startswith(" "), words))
         offset += len(line) + 1
+    # The usual width is that of the line at the 90th percentile.
     width = sorted(len(words) for _, words in lines)[len(lines) * 9 // 10] if lines else 0
     has_blank_lines = "\n\n" in text
-    wrapped = any(_wraps(a, b, width, False) for (_, a), (_, b) in pairwise(lines))
+    wrapped = any(_wraps(a, b, width, wrapped=False) for (_, a), (_, b) in pairwise(lines))
     for (start, line), (next_start, next_line) in pairwise(lines):
         gap = text[start + len(line) : next_start]
         if gap.count("\n") > 1:
             wanted = "\n\n"
-        elif _wraps(line, next_line, width, wrapped):
+        elif _wraps(line, next_line, width, wrapped=wrapped):
             wanted = "" if line.endswith("-") and line[-2:-1].isalpha() else " "
         else:
             wanted = "\n" if has_blank_lines or _LIST_ITEM.match(line) else "\n\n"
@@ -128,12 +129,15 @@ def _line_breaks(text: str) -> Iterator[Edit]:
             yield start + len(line), next_start, wanted
 
 
-def _wraps(line: str, next_line: str, width: int, wrapped: bool) -> bool:
-    """A break after a whole sentence counts only in a text that is plainly `wrapped` elsewhere."""
+def _wraps(line: str, next_line: str, width: int, *, wrapped: bool) -> bool:
+    """Whether the break between two lines is there only because the first was full.
+
+    After a whole sentence, that is believed only of a text that is plainly `wrapped` elsewhere.
+    """
     if _LIST_ITEM.match(next_line):
         return False
     next_word = next_line.partition(" ")[0]
-    full = len(line) + 1 + len(next_word) > 0.85 * width
+    full = len(line) + 1 + len(next_word) > _FULL_LINE * width
     if _SENTENCE_END.search(line[-6:]):
         return full and wrapped and width <= _WIDEST_WRAP
     return full or next_word[0].islower()

@@ -1,4 +1,4 @@
-"""Hidden characters and look-alike letters, told from their honest uses in other scripts."""
+"""Hidden characters and look-alike letters, but not their proper uses in other scripts."""
 
 from collections.abc import Iterator
 
@@ -55,7 +55,7 @@ _ALL_LATIN = regex.compile(r"\p{Latin}+")
 _ALL_CYRILLIC = regex.compile(r"\p{Cyrillic}+")
 _HAS_LATIN = regex.compile(r"\p{Latin}")
 _PLAINLY_FOREIGN = regex.compile(rf"(?![{_CYRILLIC}{_OTHER}]){_FOREIGN}")
-_NEARBY = 40
+_NEARBY = 40  # characters on each side of a word that show which alphabet it is in
 
 
 def look_alikes(text: str) -> Iterator[Edit]:

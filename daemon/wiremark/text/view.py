@@ -17,6 +17,7 @@ class View:
     origins: Ints | None = None
 
     def as_given(self, offsets: Ints | Sequence[int]) -> Ints:
+        """Offsets in this view, as offsets in the text that the user gave."""
         offsets = np.asarray(offsets, np.int64)
         return offsets if self.origins is None else self.origins[offsets]
 
@@ -37,6 +38,7 @@ class View:
         lengths[-1] += 1
         part = np.repeat(np.arange(len(parts)), lengths)
         within = np.arange(len(part)) - (np.cumsum(lengths) - lengths)[part]
-        # Kept text counts on from its start; all of a replacement points at what it replaced.
+        # Parts are kept text and replacements in turn. A kept character has its own offset, and
+        # every character of a replacement has the offset of what it replaced.
         offsets = np.array([*starts, done])[part] + np.where(part % 2, 0, within)
         return View("".join(parts), self.as_given(offsets))

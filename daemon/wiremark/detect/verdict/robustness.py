@@ -13,7 +13,7 @@ def edits_survived(values: TokenValues, log_threshold: float) -> int | None:
     """The most tokens that could be changed, added or cut, anywhere, with the whole-text test by
     keys alone still reaching `log_threshold`. None where there is no such bound.
 
-    At worst each edit destroys the best scores within its reach and puts the lowest in their
+    At worst each edit destroys the best scores in its window and puts the lowest in their
     place, and as many again where a repeat that was not counted becomes a first use.
     """
     if values.spoiled_by_edit is None:
