@@ -20,7 +20,8 @@ def prepare(folder: Path, extra: str = "") -> Path:
     stamp = folder / f"installed[{extra}]"
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     folder.mkdir(exist_ok=True)
-    # SQLite's is the standard library's one lock that works everywhere and dies with its holder.
+    # Two commands in a pipe may both get here. A SQLite transaction is the only lock in the
+    # standard library that works on every system and is released if its holder is killed.
     with closing(sqlite3.connect(folder / "install.lock", timeout=3600)) as lock:
         lock.execute("BEGIN EXCLUSIVE")
         if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
@@ -28,12 +29,13 @@ def prepare(folder: Path, extra: str = "") -> Path:
             _install(sys.executable, "-m", "venv", folder)
             target = f"{ROOT}[{extra}]" if extra else ROOT
             _install(python, "-m", "pip", "install", "--quiet", "--editable", target)
+            # An environment with an extra also serves a script that asks for none.
             for done in stamp, folder / "installed[]":
                 done.write_text(wanted)
     return python
 
 
 def _install(*command: str | Path) -> None:
-    """Standard input and output belong to wiremark, which may be in a pipe."""
+    """Run an installer without standard input or output, since wiremark may be in a pipe."""
     if subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         sys.exit("The installation failed, as explained above. Mend that and run this again.")

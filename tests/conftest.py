@@ -1,11 +1,17 @@
 import os
+from functools import cache
+from pathlib import Path
 
 import platformdirs
 import pytest
 from hypothesis import settings
 
-from wiremark.detect.assistant.default_assistant import DEFAULT_ASSISTANT
+from tests.support import MODEL
 from wiremark.models import library
+
+FOLDERS_WITHOUT_MODEL = [
+    Path(__file__).with_name(name) for name in ("documents", "marks", "stats", "text")
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
@@ -29,7 +35,16 @@ def empty_home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def assistant_at_hand():
-    """On a bare machine, a verdict would otherwise depend on whether its download had ended."""
-    library.install(DEFAULT_ASSISTANT)
+def pytest_runtest_setup(item):
+    """Install the model before any fixture of a test that may use it.
+
+    It is also the default assistant, which a check uses as soon as it has arrived. A test must
+    therefore say that it needs no model: one that forgot to ask for it would race its download.
+    """
+    if item.path.parent not in FOLDERS_WITHOUT_MODEL and not item.get_closest_marker("no_model"):
+        install_model()
+
+
+@cache
+def install_model():
+    library.install(MODEL)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from glob import escape, glob
 from pathlib import Path
 from typing import NamedTuple
 from unittest import SkipTest
@@ -12,19 +13,17 @@ CONDA_PREFIX = Path(__file__).resolve().parents[1] / ".venv-tools"
 
 
 class Tool(NamedTuple):
-    """Each field is a list of words, except `files`, which holds glob patterns."""
+    """How to tell that a tool is here, and the packages that bring it. Spaces separate names."""
 
     programs: str = ""
-    files: tuple = ()
+    files: tuple = ()  # glob patterns
     debian: str = ""
     conda_forge: str = ""
 
     def is_here(self):
-        found = (any(path.parents[-1].glob(str(Path(*path.parts[1:])))) for path in self.files)
-        return all(map(shutil.which, self.programs.split())) and all(found)
+        return all(map(shutil.which, self.programs.split())) and all(map(glob, self.files))
 
 
-SHARE = Path("/usr/share")
 TOOLS = {
     "a screen": Tool("Xvfb xdotool", debian="xvfb xdotool"),
     "Chromium": Tool("chromium", debian="chromium fonts-dejavu-core fonts-noto-color-emoji"),
@@ -33,20 +32,21 @@ TOOLS = {
     "a keyring": Tool("gnome-keyring-daemon dbus-run-session", debian="gnome-keyring dbus"),
     "LibreOffice": Tool(
         "soffice lowriter loimpress",
-        files=(SHARE / "hyphen/hyph_en_US.dic",),
+        files=("/usr/share/hyphen/hyph_en_US.dic",),
         debian="libreoffice-writer libreoffice-impress hyphen-en-us",
     ),
     # Debian supplies the Vulkan loader. Its own software adapter is too old for WebGPU.
     "Vulkan": Tool(
         "vulkaninfo",
-        files=(CONDA_PREFIX / "share/vulkan/icd.d/lvp_icd*.json",),
+        files=(f"{escape(str(CONDA_PREFIX))}/share/vulkan/icd.d/lvp_icd*.json",),
         debian="vulkan-tools",
         conda_forge="mesa-lavapipe",
     ),
     # The tests of false positives take their human writing from these two.
-    "Perl's manual": Tool(files=(SHARE / "perl/*/pod/perlfunc.pod",), debian="perl-doc"),
+    "Perl's manual": Tool(files=("/usr/share/perl/*/pod/perlfunc.pod",), debian="perl-doc"),
     "translations": Tool(
-        files=tuple(SHARE / "locale" / language / "*/*.mo" for language in ("ja", "ko", "ru"))
+        files=tuple(f"/usr/share/locale/{language}/*/gtk30.mo" for language in ("ja", "ko", "ru")),
+        debian="libgtk-3-common",
     ),
     "strace": Tool("strace", debian="strace"),
     "git": Tool("git", debian="git"),
