@@ -29,7 +29,7 @@ export const handlers = {
   },
 };
 
-/** These could reach other tabs, so an overlay, which lives in a web page's process, may not. */
+/** These messages can reach other tabs, so an overlay, which runs in a page, may not send them. */
 const FOR_OWN_PAGES = ["startCheck", "signIn"];
 
 chrome.runtime.onInstalled.addListener(async () => {
@@ -81,9 +81,9 @@ async function answer(request, port, signal) {
 function act(command, tab, click) {
   const { frameId, frameUrl, selectionText } = click ?? {};
   const place = { tabId: Number(tab?.id), url: tab?.url ?? "", frameId, frameUrl, selectionText };
-  // A browser asks the user only in direct answer to a click or key, so nothing may come first.
+  // A browser asks for a permission only straight after a click or key, so nothing is awaited first.
   const origins = sitesNeeded(place);
-  // Firefox may fail to ask for a shortcut. The check then offers the permission itself.
+  // After a shortcut, Firefox may fail to ask. The check then offers the permission itself.
   const asking = origins.length > 0 ? [chrome.permissions.request({ origins })] : [];
   const start = command === "draft" ? startDraft : startCheck;
   stayAwake(Promise.allSettled(asking).then(() => start(place)));

@@ -49,7 +49,7 @@ export async function ask(kind, request, signal) {
 }
 
 /**
- * What can be sent of anything that was thrown.
+ * Turns anything that was thrown into a plain object, which a port can carry.
  * @param {any} error
  * @returns {Failure}
  */

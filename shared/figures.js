@@ -2,6 +2,7 @@
 
 /** @import { KeyResult, Report } from "./protocol.js" */
 import { counted, el } from "./dom.js";
+import { LABELS } from "./wording.js";
 
 /** @param {Report} report */
 export function renderFigures(report) {
@@ -78,5 +79,5 @@ function renderNotChecked({ not_checked }) {
   const items = [...Map.groupBy(not_checked, (key) => key.reason)].map(([reason, keys]) =>
     el("li", {}, el("strong", {}, keys.map((key) => key.name).join(", ")), el("small", {}, reason)),
   );
-  return [el("h3", {}, "Could not be tried"), el("ul", {}, ...items)];
+  return [el("h3", {}, LABELS.untried), el("ul", {}, ...items)];
 }

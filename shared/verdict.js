@@ -8,8 +8,7 @@ import { renderFigures } from "./figures.js";
 import { icon } from "./icons.js";
 import { utf16Offsets } from "./offsets.js";
 import { paintRuns, scoredParts } from "./paint.js";
-
-const PROVISIONAL = "First look, with keys alone. A closer check follows, and may differ.";
+import { LABELS } from "./wording.js";
 
 /**
  * @param {Report} report
@@ -23,15 +22,14 @@ export function renderVerdict(report, { text, notes = [], onPassage } = {}) {
   const view = card(
     report.verdict,
     report.headline,
-    report.provisional && el("p", { className: "provisional" }, spinner(), PROVISIONAL),
+    report.provisional && el("p", { className: "provisional" }, spinner(), LABELS.provisional),
     report.key !== null && renderMeter(report.p_value),
     ...report.explanation.map((sentence) => el("p", {}, sentence)),
-    report.message && renderMessage(report.message),
     notes.length > 0 && renderUnread(notes),
     renderPassages(report, text, onPassage),
     report.likeness &&
       renderNote(el("strong", {}, `${report.likeness.headline}. `), report.likeness.explanation),
-    ...asides(report).map((fact) => renderNote(fact)),
+    ...report.asides.map(({ sentence }) => renderNote(sentence)),
     renderFigures(report),
   );
   view.toggleAttribute("data-doubtful", report.custody === "inconsistent");
@@ -40,10 +38,10 @@ export function renderVerdict(report, { text, notes = [], onPassage } = {}) {
 }
 
 /**
- * A check that did not happen. It must never look like "No watermark found".
+ * A check that did not happen. It must never look like a check that found nothing.
  * @param {string} message
  */
-export function renderProblem(message, headline = "Could not check") {
+export function renderProblem(message, headline = LABELS.could_not_check) {
   const view = card("problem", headline, el("p", {}, message));
   view.role = "alert";
   return view;
@@ -71,7 +69,7 @@ export function renderBadge(verdict, headline) {
 }
 
 /**
- * How far the evidence has come, on a scale of rarity with the two thresholds marked.
+ * The p-value on a logarithmic scale from 1 to 1e-9, with the two verdicts' thresholds marked.
  * @param {number} pValue
  */
 export function renderMeter(pValue) {
@@ -131,7 +129,7 @@ export function renderLegend(report) {
 /** @param {string[]} notes */
 function renderUnread(notes) {
   const items = notes.map((note) => renderNote(note));
-  return el("div", { className: "unread" }, el("h3", {}, "Limits of this check"), ...items);
+  return el("div", { className: "unread" }, el("h3", {}, LABELS.limits), ...items);
 }
 
 /**
@@ -154,13 +152,6 @@ function spinner() {
   return el("span", { className: "spinner", ariaHidden: "true" });
 }
 
-/** @param {string} hex */
-function renderMessage(hex) {
-  const letters = hex.replace(/../g, (byte) => String.fromCharCode(parseInt(byte, 16)));
-  const readable = /^[ -~]+$/.test(letters) && ` (“${letters}”)`;
-  return el("p", {}, "The mark carries the message ", el("code", {}, hex), readable, ".");
-}
-
 /**
  * @param {Report} report
  * @param {string} [text]
@@ -181,29 +172,4 @@ function renderPassages({ spans }, text, onPassage) {
   });
   const title = el("h3", {}, counted(spans.length, "matching passage"));
   return el("div", { className: "passages" }, title, el("ol", {}, ...items));
-}
-
-/**
- * Facts beside the verdict that a reader must not miss.
- * @param {Report} report
- */
-function asides({ oddities, left_out }) {
-  const facts = [];
-  // A report lists only the first of very many.
-  const bound = oddities.length > 1000 ? "at least " : "";
-  for (const [kind, what] of [
-    ["hidden", "hidden characters"],
-    ["look_alike", "look-alike letters from another alphabet"],
-  ]) {
-    const count = oddities.filter((oddity) => oddity.kind === kind).length;
-    if (count === 0) continue;
-    facts.push(
-      `Separately, the text has ${what} in ${bound}${counted(count, "place")}. ` +
-        "That is not a watermark, and can come from ordinary copying and pasting.",
-    );
-  }
-  if (left_out.length > 0) {
-    facts.push(`Left out, and not counted against anyone: ${counted(left_out.length, "passage")}.`);
-  }
-  return facts;
 }

@@ -23,7 +23,7 @@ export async function startCheck(place) {
 }
 
 /**
- * A failure stays here, for a window to collect after the overlay.
+ * A failed check is kept, so that a window can collect it again after the overlay has.
  * @param {{id: string}} request
  * @param {number} _tabId
  * @param {AbortSignal} signal

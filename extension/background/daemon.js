@@ -8,7 +8,7 @@ const HOST = "org.wiremark.daemon";
 
 /** A client of a daemon that is running, started now if need be. */
 export async function connect() {
-  // The session's address came from the native host, and a lasting one from a link.
+  // An address in session storage came from the native host; one in local storage, from a link.
   for (const area of [chrome.storage.session, chrome.storage.local]) {
     /** @type {{address?: Connected}} */
     const { address } = await area.get("address");

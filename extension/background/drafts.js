@@ -7,7 +7,7 @@ import { connect } from "./daemon.js";
 import { inFrames, openPanel } from "./frames.js";
 
 /**
- * Where there is no field to be had, the draft can still be written and copied.
+ * If the page has no usable field, the draft can still be written and copied.
  * @param {Place} place
  */
 export async function startDraft(place) {

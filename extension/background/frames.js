@@ -56,7 +56,7 @@ export async function openWindow(panel) {
 }
 
 /**
- * Colours the text that was last read. No runs clear it.
+ * Colours the text that was last read. An empty list of runs clears the colours.
  * @param {{parts: Part[], runs: Run[]}} request
  * @param {number} tabId
  */

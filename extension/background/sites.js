@@ -1,7 +1,7 @@
 /** The places that need more than the one-click access that the browser gives to a tab. */
 
 /**
- * Where the user asked. Only a right-click tells the last three.
+ * Where the user asked. The last three properties are known only after a right-click.
  * @typedef {object} Place
  * @property {number} tabId
  * @property {string} url

@@ -125,7 +125,7 @@ async function requirePermission(origins, place) {
 }
 
 /**
- * The file, as the user would get it.
+ * Downloads the file with the user's own sign-in.
  * @param {string} url
  * @param {RegExp} type
  * @returns {Promise<Blob | null | undefined>} null if something else came, such as a sign-in

@@ -48,13 +48,13 @@ export function open(panel, css) {
 function mount(dialog, css, signal) {
   const host = document.createElement("wiremark-overlay");
   const root = host.attachShadow({ mode: "closed" });
-  // The page's content policy may forbid a style element, but not this.
+  // The page's content policy may forbid a style element, but never an adopted style sheet.
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
   root.adoptedStyleSheets = [sheet];
   root.append(dialog);
   for (const type of KEPT_EVENTS) host.addEventListener(type, (event) => event.stopPropagation());
-  // All that lies outside a modal dialog is inert.
+  // Everything outside a modal dialog is inert, so the overlay goes inside an open one.
   ([...document.querySelectorAll("dialog:modal")].at(-1) ?? document.documentElement).append(host);
   dialog.showPopover();
 

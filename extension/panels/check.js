@@ -7,6 +7,7 @@ import { ask, failureOf } from "../messages.js";
 import { countWords, el } from "../shared/dom.js";
 import { paintRuns } from "../shared/paint.js";
 import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "../shared/verdict.js";
+import { LABELS } from "../shared/wording.js";
 import { renderFailure } from "./failure.js";
 
 /**
@@ -24,13 +25,13 @@ export async function showCheck({ body, signal, close, focus }, id) {
     const { source, report } = await ask("collect", { id }, signal).finally(focus);
     await show(source, report);
     if (!report.provisional) return;
-    await drawn(); // the model is about to take every core
+    await drawn(); // The assistant is about to use every core, which would delay the drawing.
     await show(source, await ask("checkText", { text: source.text }, signal));
   } catch (error) {
     if (failureOf(error).remedy?.kind === "permit" && !chrome.permissions) {
       return ask("moveToWindow", { id }).then(close);
     }
-    view.replaceChildren(renderFailure(error, "Could not check"));
+    view.replaceChildren(renderFailure(error, LABELS.could_not_check));
   }
 
   /**
@@ -45,7 +46,9 @@ export async function showCheck({ body, signal, close, focus }, id) {
     view.replaceChildren(...render(source, report, runs.length > 0));
     view.querySelector(".figures")?.toggleAttribute("open", unfolded);
     if (hadFocus) focus();
-    announcer.textContent = report.provisional ? `First look: ${report.headline}` : report.headline;
+    announcer.textContent = report.provisional
+      ? `${LABELS.first_look}: ${report.headline}`
+      : report.headline;
     signal.onabort = () => ask("paint", { parts: source.parts, runs: [] });
     await ask("paint", { parts: source.parts, runs });
   }

@@ -12,7 +12,7 @@
  * @property {string} joint what goes between the field's text and the draft
  */
 
-// Enough to catch the drift, and quick for a small model to read.
+// This is enough text to continue from, and a small model reads it quickly.
 const CONTEXT_CHARACTERS = 3000;
 
 /**

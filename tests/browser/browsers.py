@@ -9,10 +9,27 @@ from selenium import webdriver
 
 from tests.browser.screen import HEIGHT, WIDTH, Screen, wait_for
 from tests.browser.site import HOSTS
+from tests.tools import require
 from wiremark.desktop import extension
 from wiremark.desktop.browsers import write_host_manifest
 
 _HOST = "document.querySelector('wiremark-overlay')"
+
+_SEED_DRAFTS = """
+const unseededFetch = fetch;
+globalThis.fetch = (url, options) => {
+  if (!String(url).endsWith("/chat/completions")) return unseededFetch(url, options);
+  const body = JSON.stringify({ ...JSON.parse(options.body), seed: 1 });
+  return unseededFetch(url, { ...options, body });
+};
+"""
+
+
+def seeded_extension(folder):
+    """The extension, except that it sends a seed with each draft, so that drafts repeat."""
+    with (extension.assemble(folder) / "background.js").open("a", encoding="utf-8") as script:
+        script.write(_SEED_DRAFTS)
+    return folder
 
 
 class Browser:
@@ -82,10 +99,11 @@ class Chromium(Browser):
     keys_to_submenu = ("End", "Up", "Right")
 
     def __init__(self, folder, site):
+        require("Chromium")
         self.screen = Screen()
         hosts = folder / "profile/NativeMessagingHosts"
         self.host_manifest = write_host_manifest(hosts, firefox=False)
-        unpacked = extension.assemble(folder / "extension")
+        unpacked = seeded_extension(folder / "extension")
         rules = [f"MAP {host} 127.0.0.1:{site.port}" for host in HOSTS]
         self._playwright = sync_playwright().start()
         self.context = self._playwright.chromium.launch_persistent_context(
@@ -183,6 +201,7 @@ class Firefox(Browser):
     keys_to_submenu = ("w",)
 
     def __init__(self, folder, site):
+        require("Firefox")
         self.screen = Screen()
         write_host_manifest(folder / ".mozilla/native-messaging-hosts", firefox=True)
         options = webdriver.FirefoxOptions()
@@ -200,7 +219,7 @@ class Firefox(Browser):
         )
         self.driver = webdriver.Firefox(options, service)
         self.driver.set_window_rect(0, 0, WIDTH, HEIGHT)
-        self.unpacked = extension.assemble(folder / "extension")
+        self.unpacked = seeded_extension(folder / "extension")
         self.install(self.unpacked)
 
     def install(self, unpacked):

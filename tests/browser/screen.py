@@ -4,6 +4,8 @@ import os
 import subprocess
 import time
 
+from tests.tools import require
+
 WIDTH, HEIGHT = 1280, 900
 
 
@@ -19,6 +21,7 @@ def wait_for(condition, seconds=60):
 
 class Screen:
     def __init__(self):
+        require("a screen")
         self._server = subprocess.Popen(
             ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"],
             stdout=subprocess.PIPE,

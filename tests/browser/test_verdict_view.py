@@ -7,10 +7,11 @@ import pytest
 from tests.support import human_prose
 from wiremark import Detector
 from wiremark.detect.report.fields import NotChecked, Span, TokenEvidence
-from wiremark.detect.report.wording import FORGED
+from wiremark.detect.report.wording import with_words
 from wiremark.text.cleaning import Oddity
 
 TEXT = f"😀 <img src=x> {human_prose(200)}"
+MATCHES = ("found", "weak")
 DRAW = """async ([text, report]) => {
     const { renderLegend, renderMarkedText, renderVerdict } = await import("/shared/verdict.js");
     const parts = [renderVerdict(report, { text }), renderMarkedText(text, report)];
@@ -23,8 +24,12 @@ def draw(open_app, own_key):
     page, plain = open_app(), Detector([own_key], assistant=None).check(TEXT)
     page.get_by_role("heading", name="Check a text").wait_for()
 
-    def draw_with(**fields):
-        page.evaluate(DRAW, [TEXT, replace(plain, **fields).to_dict()])
+    def draw_with(notes=(), **fields):
+        words = {
+            "matched": [own_key] if fields.get("verdict") in MATCHES else [],
+            "scheme_notes": notes,
+        }
+        page.evaluate(DRAW, [TEXT, with_words(replace(plain, **fields), **words).to_dict()])
         return page
 
     draw_with.key = plain.keys[0]
@@ -36,14 +41,13 @@ def test_every_finding_is_shown_and_stays_text(draw):
         verdict="found",
         key="mine",
         spans=[Span(2, 100, "mine", 1e-9), Span(300, 400, "school", 1e-8)],
-        message=b"Hi",
+        notes=["The mark carries <b>Hi</b>."],
         oddities=[Oddity("hidden", 500, 501), Oddity("look_alike", 510, 511)],
         left_out=[(600, 700)],
         custody="inconsistent",
-        headline=FORGED,
     )
     shown = page.locator(".verdict").inner_text()
-    for part in ["<img src=x>", "key “school”", "4869 (“Hi”)", "hidden characters", "look-alike"]:
+    for part in ["<img src=x>", "key “school”", "<b>Hi</b>", "hidden characters", "look-alike"]:
         assert part in shown
     for part in ["not a watermark", "Left out", "may be a forgery"]:
         assert part in shown
@@ -89,8 +93,8 @@ def test_words_without_scores_are_not_said_to_be_uncounted(draw, tokens, not_cou
 
 
 def test_a_mark_that_cannot_be_placed_colours_nothing(draw):
-    page = draw(verdict="found", key="mine", p_value=1e-8, explanation=["It cannot be placed."])
-    assert "It cannot be placed." in page.locator(".verdict").inner_text()
+    page = draw(verdict="found", key="mine", p_value=1e-8)
+    assert "no passage bears it firmly enough" in page.locator(".verdict").inner_text()
     assert page.locator("mark, .passages").count() == 0
 
 

@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.classroom.classes import marked_essays, school_key
 from tests.documents.files import honest_essay
 from tests.server.daemons import Daemon, wait_until
-from wiremark import Detector, Key
-from wiremark.classroom.job import Job
-from wiremark.classroom.progress import ClassProgress
+from tests.support import seed_home, seeded_key
+from wiremark import Detector
+from wiremark.classroom.job import ClassJob, ClassProgress
 from wiremark.classroom.wording import CANCELLED
 from wiremark.documents import File
 
@@ -15,7 +17,7 @@ def files(count):
 
 
 def test_a_cancelled_job_keeps_its_verdicts_and_calls_the_rest_not_checked():
-    job = Job("class")
+    job = ClassJob("class")
 
     class CancelledAtTheThird(Detector):
         def check(self, text, *arguments, **options):
@@ -33,14 +35,14 @@ def test_a_cancelled_job_keeps_its_verdicts_and_calls_the_rest_not_checked():
 
 
 def test_a_key_that_could_not_be_tried_is_named_above_the_table(tmp_path):
-    job, lost = Job("class"), Key.new("lost", tokenizer=tmp_path)
+    job, lost = ClassJob("class"), replace(seeded_key("gumbel", 0, tokenizer=tmp_path), name="lost")
     job.run(files(1), Detector([school_key(), lost], None), "")
     assert "“lost” could not be tried" in ClassProgress.of(job, since=0).untried[0]
 
 
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
-    with Daemon(tmp_path_factory.mktemp("daemon")) as running:
+    with Daemon(seed_home(tmp_path_factory.mktemp("daemon"))) as running:
         yield running
         assert "Unexpected" not in running.log
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.classroom.checks import check_files, flagged
 from tests.classroom.classes import BROKEN, LAYOUTS, MARKED, SIZE, download, student
-from wiremark.classroom.roll import call_roll
+from wiremark.classroom.submissions import assign_to_students
 from wiremark.documents import Document
 from wiremark.documents.base import refusals
 
@@ -18,12 +18,12 @@ def test_a_class_of_thirty_has_three_found_and_one_error(layout):
     errors = {row.student: row.error for row in check.rows if not row.report}
     assert errors == {names[BROKEN]: refusals.DAMAGED}
     assert not any("Student" in row.text or "<p>" in row.text for row in check.rows)
-    assert bool(check.roll.set_aside) == (layout in ("Blackboard", "Brightspace"))
+    assert bool(check.files.set_aside) == (layout in ("Blackboard", "Brightspace"))
     assert check.finding is None
 
 
 def students_of(*paths):
-    roll = call_roll(Document(tuple(path.split("/")), "Text") for path in paths)
+    roll = assign_to_students(Document(tuple(path.split("/")), "Text") for path in paths)
     return {work.source: work.student for work in roll.submissions}
 
 
@@ -59,5 +59,5 @@ def test_files_go_under_their_students(expected):
 def test_a_link_or_a_bare_receipt_is_not_checked():
     link = Document(("pupil_1_link.html",), "This submission was a url")
     receipt = Document(("Essay_s02_attempt_2026-03-01-09-00-00.txt",), "Name: Student 02 (s02)")
-    errors = {work.student: work.error for work in call_roll([link, receipt]).submissions}
+    errors = {work.student: work.error for work in assign_to_students([link, receipt]).submissions}
     assert errors == {"pupil": refusals.LINK, "Student 02": refusals.EMPTY}

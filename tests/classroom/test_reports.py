@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from html import unescape
 
 import pytest
@@ -10,13 +11,12 @@ from hypothesis import strategies as st
 from tests.classroom.checks import check_files
 from tests.classroom.classes import marked_essays, school_key
 from tests.documents.files import honest_essay, workbook
-from tests.support import MODEL, STORY
-from wiremark import Detector, InputError, Key
+from tests.support import MODEL, STORY, seeded_key
+from wiremark import Detector, InputError
 from wiremark.classroom.checking import ClassCheck
 from wiremark.classroom.reports import signed
 from wiremark.classroom.reports.appeal import redo
-from wiremark.classroom.reports.files import saved_files, student_report
-from wiremark.classroom.reports.gradebook import gradebook
+from wiremark.classroom.reports.files import gradebook, saved_files, student_report
 from wiremark.documents import Document
 from wiremark.keys.signer import own_signer
 
@@ -54,8 +54,8 @@ def test_names_and_essays_stay_text_in_reports_and_their_file_names(check):
     files = dict(saved_files(check))
     assert len({name.casefold() for name in files}) == len(NAMES) + 1
     assert all(re.fullmatch(r"[\w ()'-]+\.(html|csv)", name) for name in files)
-    for content in files.values():
-        assert content.startswith(b"\xef") or content.count(b"<script") == 1  # the record
+    del files["Results.csv"]
+    assert [page.count(b"<script") for page in files.values()] == [1] * len(NAMES)  # the record
     assert SCRIPT in unescape(student_report(check, SCRIPT).decode())
 
 
@@ -126,7 +126,10 @@ def test_a_check_that_used_the_assistant_is_redone_with_it(empty_home):
 def test_the_check_is_redone_only_with_the_same_text_and_key(check, page):
     record, _ = signed.unseal(page)
     row = row_of(check, "=1+1")
-    essay, other_key = Document(("essay.txt",), row.text), Key.new("school")
+    essay, other_key = (
+        Document(("essay.txt",), row.text),
+        replace(seeded_key("gumbel", 0), name="school"),
+    )
     (again,) = redo(record, [essay], [other_key, school_key()])
     assert again.agrees
     assert again.report.p_value == row.report.p_value

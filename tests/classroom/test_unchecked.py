@@ -13,9 +13,8 @@ from tests.classroom.commands import wiremark
 from tests.released.frozen import FOLDER, UNMARKED, old_draft
 from wiremark import Detector, UnavailableError
 from wiremark.classroom.checking import ClassCheck
-from wiremark.classroom.progress import ClassRow
-from wiremark.classroom.reports.files import student_report
-from wiremark.classroom.reports.gradebook import gradebook
+from wiremark.classroom.job import ClassRow
+from wiremark.classroom.reports.files import gradebook, student_report
 from wiremark.documents import Document
 from wiremark.keys import store
 

@@ -1,4 +1,4 @@
-"""Checking a class: a quick look at everyone first, then the closer looks that are owed."""
+"""Checking a class: every text with keys alone first, then with the assistant where needed."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ from threading import Event
 from wiremark.classroom import wording
 from wiremark.classroom.overlap import Overlap
 from wiremark.classroom.results import ClassFinding, Row
-from wiremark.classroom.roll import call_roll
+from wiremark.classroom.submissions import assign_to_students
 from wiremark.detect.detector import Detector
 from wiremark.detect.report.fields import Report
 from wiremark.detect.report.wording import unavailable_sentences, untried_sentences
@@ -38,17 +38,17 @@ class ClassCheck:
                 f"The assignment is over {MAX_ASSIGNMENT_CHARACTERS:,} characters. Give only the "
                 "question, and the passages that students may quote."
             )
-        self.roll = call_roll(documents)
-        if not self.roll.submissions:
+        self.files = assign_to_students(documents)
+        if not self.files.submissions:
             raise InputError("There are no files to check. Choose the class's zip or folder.")
         self.began = datetime.now(UTC).replace(microsecond=0)
         self.rows = [
             Row(number, s.student, s.source, s.text, s.error, s.notes, is_final=s.error is not None)
-            for number, s in enumerate(self.roll.submissions)
+            for number, s in enumerate(self.files.submissions)
         ]
         self.keys = detector.keys
         self._check_text = partial(detector.check, stop=stop)
-        self._overlap = Overlap(self.roll.submissions, self.assignment)
+        self._overlap = Overlap(self.files.submissions, self.assignment)
 
     @property
     def finding(self) -> ClassFinding | None:
@@ -75,21 +75,21 @@ class ClassCheck:
     def __iter__(self) -> Iterator[Row]:
         yield from [row for row in self.rows if row.is_final]
         # Rows with shared text wait for the verdict on that text, so the others go first.
-        shares = [bool(left_out.shared) for left_out in self._overlap.left_out]
-        for row in sorted(self._unsettled(), key=lambda row: shares[row.number]):
-            yield self._keep(self._first_look(row))
-        # The likeliest marks first, since those are what the teacher waits for.
-        for row in sorted(self._unsettled(), key=lambda r: r.report.p_value if r.report else 1):
-            yield self._keep(self._settle(row))
+        has_shared = [bool(left_out.shared) for left_out in self._overlap.left_out]
+        for row in sorted(self._unfinished(), key=lambda row: has_shared[row.number]):
+            yield self._update(self._first_look(row))
+        # The texts likeliest to be marked go first, since the teacher is waiting for those.
+        for row in sorted(self._unfinished(), key=lambda r: r.report.p_value if r.report else 1):
+            yield self._update(self._finish(row))
 
-    def give_up(self) -> list[Row]:
-        """Close the unfinished rows, so that a first look never passes for a verdict."""
-        return [self._keep(_refused(row, wording.CANCELLED)) for row in self._unsettled()]
+    def close_unfinished(self) -> list[Row]:
+        """Call the unfinished rows not checked, so that no provisional result stands as final."""
+        return [self._update(_not_checked(row, wording.CANCELLED)) for row in self._unfinished()]
 
-    def _unsettled(self) -> list[Row]:
+    def _unfinished(self) -> list[Row]:
         return [row for row in self.rows if not row.is_final]
 
-    def _keep(self, row: Row) -> Row:
+    def _update(self, row: Row) -> Row:
         self.rows[row.number] = row
         return row
 
@@ -98,10 +98,10 @@ class ClassCheck:
         try:
             row = replace(row, report=(report := self._check(row, quick=True)))
         except InputError as error:
-            return _refused(row, str(error))
-        return row if report.provisional else self._settle(row)
+            return _not_checked(row, str(error))
+        return row if report.provisional else self._finish(row)
 
-    def _settle(self, row: Row) -> Row:
+    def _finish(self, row: Row) -> Row:
         report = row.report if row.report and not row.report.provisional else self._check(row)
         others = self._writers(row.text, report) - {row.student}
         finding = self._shared_text_finding if row.left_out.shared else None
@@ -119,15 +119,15 @@ class ClassCheck:
 
     @cached_property
     def _shared_text_finding(self) -> ClassFinding | None:
-        """All shared passages make one text, whose one check pays for searching among them."""
+        """The shared passages are checked as one text, so its p-value allows for all of them."""
         text = "\n\n".join(self._overlap.shared_passages())[:MAX_CHARACTERS]
         if not text:
             return None
         report = self._check_text(text, self.assignment)
         if report.verdict != "found":
             return None
-        # A mark that cannot be placed, and shows in nobody's part alone, concerns all who share.
-        holders = self._writers(text, report) | self._sharers_of_marks()
+        # If the mark cannot be traced to anyone's work, the finding names all who share text.
+        holders = self._writers(text, report) | self._students_with_marked_parts()
         students = sorted(holders or {name for name, _ in self._shared_parts()}, key=str.casefold)
         explanation = wording.class_finding(len(students))
         return ClassFinding(wording.CLASS_FINDING, explanation, students, text, report)
@@ -138,7 +138,7 @@ class ClassCheck:
         passages = (text[span.start : span.end] for span in spans)
         return {student for passage in passages for student in self._overlap.writers_of(passage)}
 
-    def _sharers_of_marks(self) -> set[str]:
+    def _students_with_marked_parts(self) -> set[str]:
         """Everyone whose part of the shared text shows a mark, as when many drafts went round."""
         return {
             student
@@ -154,5 +154,5 @@ class ClassCheck:
                 yield row.student, part
 
 
-def _refused(row: Row, reason: str) -> Row:
+def _not_checked(row: Row, reason: str) -> Row:
     return Row(row.number, row.student, row.source, "", reason, row.file_notes, is_final=True)

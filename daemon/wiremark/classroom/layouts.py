@@ -8,7 +8,8 @@ from statistics import median
 
 from wiremark.documents import Document
 
-# Each matches the name of a file, or of a folder or zip that holds one student's files.
+# Each matches the name of a file, or of a folder or zip that holds one student's files. The last
+# group to match (`lastgroup`) tells a receipt, a typed answer or a link from an uploaded file.
 PLATFORMS = {
     "Moodle": re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?"),
     "Blackboard": re.compile(
@@ -42,7 +43,8 @@ class Label:
 
 def read_labels(documents: Sequence[Document]) -> list[Label | None]:
     labels = [_outermost_label(document.path) for document in documents]
-    # Canvas numbers each file once. "lab_1_2_" before many names is only a teacher's convention.
+    # Canvas gives each file its own number. Where several names have the same numbers, as in
+    # "lab_1_2_", they follow a teacher's convention instead.
     paths = defaultdict(set)
     for label in labels:
         if label and label.name.lastgroup == "file":
@@ -52,7 +54,7 @@ def read_labels(documents: Sequence[Document]) -> list[Label | None]:
 
 
 def _outermost_label(path: tuple[str, ...]) -> Label | None:
-    """The outermost decides, since students choose the names within it."""
+    """The outermost name that fits decides, since students choose the names inside it."""
     for depth, part in enumerate(path, 1):
         for platform, pattern in PLATFORMS.items():
             if name := pattern.fullmatch(part[:_LONGEST_NAME]):
@@ -83,7 +85,7 @@ def _owners_within(
     yield from zip(files, _named_by_file(files), strict=True)
     sizes = [len(inside) for inside in folders.values()]
     entries = len(files) + len(folders)
-    # Many small folders are students'. One folder, or a few large ones, are classes.
+    # Many small folders belong to a student each. A lone folder, or a few large ones, hold classes.
     are_classes = sizes and (entries == 1 or median(sizes) > max(entries, _MOST_FILES_OF_A_STUDENT))
     for folder, inside in folders.items():
         if are_classes:

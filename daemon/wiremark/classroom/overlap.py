@@ -9,14 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wiremark.classroom.roll import Submission
+from wiremark.classroom.submissions import Submission
 from wiremark.text.copies import Sources, joined
 from wiremark.text.phrases import Phrases, Range
 from wiremark.text.words import WordList
 
 
-def much_of(students: int) -> int:
-    """How many must share a phrase for it to be the class's. Two are always two students."""
+def sharing_threshold(students: int) -> int:
+    """How many students must share a phrase for it to be left out: a fifth, from 3 to 10.
+
+    It is never 2, so that two students who hand in one marked draft are both found.
+    """
     return min(max(math.ceil(students / 5), 3), 10)
 
 
@@ -47,7 +50,7 @@ class Overlap:
         self.left_out = [self._left_out(phrases) for phrases in self._texts]
 
     def shared_passages(self) -> list[str]:
-        """What many share and the assignment lacks, each passage once, in its longest copy."""
+        """The longest copy of each passage that many share, unless it is from the assignment."""
         copies = [
             (phrases.text[start:end], phrases.within(start, end))
             for phrases, left_out in zip(self._texts, self.left_out, strict=True)
@@ -64,6 +67,7 @@ class Overlap:
     def writers_of(self, passage: str) -> set[str]:
         """The students whose work holds a third or more of a passage, the assignment aside."""
         phrases = Phrases(passage)
+        # How many of the words before each position are not quoted from the assignment.
         own_before = np.append(0, np.cumsum(~phrases.quoting(self._assigned)))
         writers, firsts, ends = self._work.copies_in(phrases.words, len(self._students)).T
         held = np.bincount(writers, own_before[ends] - own_before[firsts])
@@ -71,5 +75,7 @@ class Overlap:
 
     def _left_out(self, phrases: Phrases) -> LeftOut:
         quoted = phrases.quoting(self._assigned)
-        common = phrases.passages_of(self._work.held(phrases.words, much_of(len(self._students))))
+        common = phrases.passages_of(
+            self._work.held(phrases.words, sharing_threshold(len(self._students)))
+        )
         return LeftOut(phrases.ranges_of(quoted), phrases.ranges_of(common & ~quoted))

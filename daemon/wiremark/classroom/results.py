@@ -8,6 +8,7 @@ from typing import Any
 from wiremark.classroom import wording
 from wiremark.classroom.overlap import LeftOut
 from wiremark.detect.report.fields import Report
+from wiremark.detect.report.wording import KEY_UNTRIED
 from wiremark.text.phrases import Range
 
 
@@ -53,7 +54,7 @@ class Row:
 
     @property
     def marked_words(self) -> int | None:
-        """Only a firm verdict has marked words. None if the mark cannot be placed."""
+        """Zero unless the verdict is `found`, and None if the mark cannot be placed."""
         if not self.report or self.report.verdict != "found":
             return 0
         if not self.report.spans:
@@ -75,15 +76,27 @@ class Row:
             notes.append(wording.also_handed_in(self.others_with_marked_text))
         return notes
 
+    @property
+    def remark(self) -> str:
+        """The little that fits under the headline in a table."""
+        sentences = [self.error] if self.error else []
+        if self.report and self.report.key:
+            sentences.append(f"Key “{self.report.key}”.")
+        if self.report and not self.is_checked:
+            sentences.append(KEY_UNTRIED)
+        if self.finding:
+            sentences.append(wording.HAS_SHARED_MARK)
+        return " ".join([*sentences, *self.file_notes])
+
     def stretches(self) -> list[tuple[str, str | None]]:
         """All of the text, cut into stretches that are "marked", "left-out" or neither."""
         kinds = (None, "marked", "left-out")
-        canvas = bytearray(len(self.text))
+        codes = bytearray(len(self.text))  # each character's index into `kinds`
         spans = [(span.start, span.end) for span in self.report.spans] if self.report else []
-        for kind, ranges in ((1, spans), (2, self.left_out.ranges)):
+        for code, ranges in ((1, spans), (2, self.left_out.ranges)):
             for start, end in ranges:
-                canvas[start:end] = bytes([kind]) * (end - start)
-        runs = re.finditer(rb"\x00+|\x01+|\x02+", canvas)
+                codes[start:end] = bytes([code]) * (end - start)
+        runs = re.finditer(rb"\x00+|\x01+|\x02+", codes)
         return [(self.text[run.start() : run.end()], kinds[run[0][0]]) for run in runs]
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,24 +1,22 @@
 """What is said about a class, written once for the page, the reports and the command line."""
 
 from wiremark.detect.report.fields import FOUND, WEAK
-from wiremark.detect.report.wording import HEADLINES, UNREADABLE_MARKS, once_in
+from wiremark.detect.report.wording import HEADLINES, UNREADABLE_MARKS, counted, once_in
 
 NOT_CHECKED = "Not checked"
 CANCELLED = "The check stopped before it finished this file. Check the class again."
-NO_CLEARANCE = f"“{HEADLINES['none']}” clears nobody. {UNREADABLE_MARKS}"
+CLEARS_NOBODY = f"“{HEADLINES['none']}” clears nobody."
+NO_CLEARANCE = f"{CLEARS_NOBODY} {UNREADABLE_MARKS}"
 CLASS_FINDING = "Much of the class shares marked text"
+HAS_SHARED_MARK = "Has the marked text that many share."
 IN_CLASS_FINDING = (
     "Some of the shared text carries a watermark. That is a finding about the class, not about "
     "this student."
 )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def class_odds(checks: int) -> list[str]:
-    """By the union bound, which holds however alike the essays are."""
+    """How often a class of this size has a false result. The union bound needs no independence."""
     if not checks:
         return []
     weak = f"{once_in(checks * WEAK)} classes" if checks * WEAK <= 0.5 else "in most classes"
@@ -39,14 +37,8 @@ def class_finding(students: int) -> str:
 
 
 def left_out(from_assignment: int, shared: int) -> list[str]:
-    parts = [
-        f"{counted(words, 'word')} {kind}"
-        for words, kind in (
-            (from_assignment, "from the assignment"),
-            (shared, "that much of the class shares"),
-        )
-        if words
-    ]
+    kinds = {"from the assignment": from_assignment, "that much of the class shares": shared}
+    parts = [f"{counted(words, 'word')} {kind}" for kind, words in kinds.items() if words]
     return [f"Left out, and not counted: {' and '.join(parts)}."] if parts else []
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wiremark.cli.common import AsJson, KeyNames, describe, new_app, print_json
+from wiremark.cli.common import AsJson, KeyNames, describe, new_app, new_detector, print_json
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,13 +26,9 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Look for a watermark. A file that cannot be read is reported, and the rest go on."""
-    # In a pipe from a first `wiremark draft`, the key exists only once the input has ended.
+    # The input is read first, since a `wiremark draft` that pipes into this may yet make the key.
     piped = sys.stdin.buffer.read() if "-" in sources else b""
-
-    from wiremark.detect.detector import Detector
-    from wiremark.keys.store import checking_keys
-
-    detector = Detector(checking_keys(key or ()), None if keys_only else assistant or ...)
+    detector = new_detector(key, keys_only, assistant)
     failed = False
     for source, document in _documents(sources, piped):
         try:

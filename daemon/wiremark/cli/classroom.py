@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wiremark.cli.common import AsJson, KeyNames, describe, new_app, print_json
+from wiremark.cli.common import AsJson, KeyNames, describe, new_app, new_detector, print_json
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,16 +35,13 @@ def check_class(
 ) -> None:
     """Check a whole class. A file that cannot be read is reported, and the rest go on."""
     from wiremark.classroom.checking import ClassCheck
-    from wiremark.detect.detector import Detector
     from wiremark.documents import files_at, read_documents
-    from wiremark.keys.store import checking_keys
 
     files = [file for path in paths for file in files_at(path)]
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
     question = f"{prompt or ''}\n\n{_read_assignment(assignment) if assignment else ''}"
-    detector = Detector(checking_keys(key or ()), None if keys_only else ...)
-    check = ClassCheck(read_documents(files), detector, question)
+    check = ClassCheck(read_documents(files), new_detector(key, keys_only), question)
     for row in check:
         if row.is_final:
             print_json(row.to_dict()) if as_json else print(_line(row), flush=True)
@@ -77,7 +74,7 @@ def _line(row: "Row") -> str:
 def _summary(check: "ClassCheck") -> str:
     from wiremark.documents import printable
 
-    lines = [f"Set aside: {file.source}. {file.reason}" for file in check.roll.set_aside]
+    lines = [f"Set aside: {file.source}. {file.reason}" for file in check.files.set_aside]
     if finding := check.finding:
         lines += ["", f"{finding.headline}. {finding.explanation}", describe(finding.report)]
         passages = (finding.text[span.start : span.end] for span in finding.report.spans)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from wiremark.detect.detector import Detector
     from wiremark.detect.report.fields import Report
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -27,28 +28,37 @@ def print_json(fields: dict[str, object]) -> None:
     print(json.dumps(fields), flush=True)
 
 
+def new_detector(names: list[str] | None, keys_only: bool, model: str | None = None) -> "Detector":
+    """A detector with the named keys, or with all that are stored."""
+    from wiremark.detect.assistant.default_assistant import download_in_background
+    from wiremark.detect.detector import Detector
+    from wiremark.keys.store import checking_keys
+
+    keys = checking_keys(names or ())
+    if not keys_only and not model:
+        download_in_background()  # in a process of its own, since this command is about to end
+    return Detector(keys, None if keys_only else model or ...)
+
+
 def describe(report: "Report") -> str:
     """A report laid out for a terminal."""
+    from wiremark.detect.report.wording import LABELS
+
     blocks = [_block(report.headline, report.explanation)]
     for span in report.spans:
         blocks.append(
             f"  Characters {span.start:,} to {span.end:,}: {span.key}, p = {span.p_value:.0e}"
         )
-    if report.oddities:
-        blocks.append(
-            f"  Apart from any watermark, {len(report.oddities):,} places hold hidden characters "
-            "or look-alike letters."
-        )
+    blocks += [_WRAPPER.fill(aside.sentence) for aside in report.asides]
     explained = " ".join(report.explanation)
     for entry in report.not_checked:
         # The user did not ask for the well-known keys, so only --json lists a missing one.
         if entry.kind != "well_known" and entry.reason not in explained:
-            blocks.append(_block("", [f"Not tried: {entry.name}. {entry.reason}"]))
+            blocks.append(_WRAPPER.fill(f"{LABELS['untried']}: {entry.name}. {entry.reason}"))
     if report.likeness:
         blocks.append(_block(report.likeness.headline, [report.likeness.explanation]))
     return "\n".join(blocks)
 
 
 def _block(headline: str, sentences: Sequence[str]) -> str:
-    body = _WRAPPER.fill(" ".join(sentences))
-    return f"{headline}\n{body}".lstrip("\n")
+    return f"{headline}\n{_WRAPPER.fill(' '.join(sentences))}"

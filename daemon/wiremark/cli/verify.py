@@ -1,7 +1,5 @@
 """wiremark verify"""
 
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,8 +10,7 @@ from wiremark.errors import InputError
 
 if TYPE_CHECKING:
     from wiremark.classroom.reports.appeal import Redone
-    from wiremark.classroom.reports.signed import CheckRecord, ReportRecord
-    from wiremark.detect.report.fields import Report
+    from wiremark.classroom.reports.signed import ReportRecord
 
 app = new_app()
 
@@ -22,10 +19,6 @@ _STANDINGS = {
     "known": "They also issued a key that you hold.",
     "new": "Anyone can choose any name, so compare the fingerprint with the one they gave you.",
 }
-_UNEXPLAINED = (
-    "  NOTHING EXPLAINS THIS: the same method, on the same text, should give the same result. "
-    "Do not rely on the report until its signer has accounted for the difference."
-)
 
 
 @app.command()
@@ -39,6 +32,7 @@ def verify(
 ) -> None:
     """Check that a report is unchanged, and name its signer. No detection key is needed."""
     from wiremark.classroom.reports import signed
+    from wiremark.classroom.reports.verification import verification_lines
     from wiremark.detect.report.method import changes_since
     from wiremark.documents import printable
     from wiremark.keys.files.sharing import standing
@@ -55,8 +49,8 @@ def verify(
     else:
         print(f"Unchanged since it was signed by {signer.name} ({signer.fingerprint}).")
         print(_STANDINGS[standing(signer)])
-        lines = [*_recorded(record), *chain(*map(_again, redone)), *_since(record, bool(redone))]
-        print(*map(printable, lines), sep="\n")  # The words are someone else's.
+        # Someone else wrote the report, so it may hold control characters.
+        print(*map(printable, verification_lines(record, redone)), sep="\n")
     raise typer.Exit(0 if all(check.agrees for check in redone) else 1)
 
 
@@ -79,47 +73,3 @@ def _as_json(check: "Redone") -> dict[str, object]:
         **check.report.to_dict(),
         "notes": check.notes,
     }
-
-
-def _recorded(record: "ReportRecord") -> Iterator[str]:
-    from wiremark.detect.report.fields import NotChecked
-    from wiremark.detect.report.wording import not_checked
-
-    yield f"For {record.student}, {record.time:%Y-%m-%d %H:%M} UTC, wiremark {record.detector}:"
-    if not record.checks:
-        yield "  Not checked. The report itself gives the reason."
-    for check in record.checks:
-        yield f"  {check.source}: {_result(check)}"
-        for key in check.untried:
-            yield f"    {not_checked(NotChecked(key.name, key.reason, 'key'))}".rstrip()
-        yield from (f"    {note}" for note in check.notes)
-
-
-def _again(check: "Redone") -> Iterator[str]:
-    is_same = check.report.verdict == check.recorded.verdict
-    yield f"Redone, with {'the same verdict' if is_same else 'A DIFFERENT VERDICT'}:"
-    yield f"  {check.recorded.source}: {_result(check.report)}"
-    yield from (f"    {line}" for line in (*check.notes, *check.changes))
-    if check.unexplained:
-        yield _UNEXPLAINED
-    elif check.changes:
-        yield "  The report itself is unchanged. What can account for the difference:"
-        yield from (f"    {cause}" for cause in check.causes)
-
-
-def _result(result: "CheckRecord | Report") -> str:
-    if result.verdict == "could_not_check":
-        return result.headline
-    key = f", key “{result.key}”" if result.key else ""
-    return f"{result.headline} (p = {result.p_value:.2g}{key})"
-
-
-def _since(record: "ReportRecord", was_redone: bool) -> Iterator[str]:
-    from wiremark.detect.report.method import METHOD, changes_since
-
-    if record.method > METHOD:
-        yield "The report was made by a newer method than this wiremark has. Upgrade to redo it."
-    elif record.method < METHOD:
-        advice = "Rely on the redone result" if was_redone else "Add --essay FILE to redo the check"
-        yield f"wiremark's method has been corrected since this report. {advice}. What changed:"
-        yield from (f"  - {change}" for change in changes_since(record.method))

@@ -9,7 +9,7 @@ from functools import cached_property
 from wiremark.classroom.overlap import Overlap
 from wiremark.classroom.reports import differences
 from wiremark.classroom.reports.signed import CheckRecord, ReportRecord, UntriedKey, text_hash
-from wiremark.classroom.roll import Submission, call_roll
+from wiremark.classroom.submissions import Submission, assign_to_students
 from wiremark.detect.detector import Detector
 from wiremark.detect.report.fields import KeyResult, Report
 from wiremark.detect.report.method import METHOD
@@ -22,7 +22,7 @@ from wiremark.models.runtime.model import is_ready
 from wiremark.text.phrases import Phrases, Range, quoted_ranges
 
 # Two readings of one file have at least this share of the shorter one's words in common.
-_ALIKE = 0.8
+_SAME_FILE_OVERLAP = 0.8
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +54,7 @@ def redo(
         raise InputError(
             "This report says that the work was not checked, so nothing can be redone."
         )
-    appeal = _Appeal(record, call_roll(essays).submissions, held, shown)
+    appeal = _Appeal(record, assign_to_students(essays).submissions, held, shown)
     if not (redone := list(appeal)):
         raise InputError(
             "That is not the text that this report checked. Give the file as it was handed in, "
@@ -77,9 +77,9 @@ class _Appeal:
             if (number := numbers.get(check.text_sha256)) is not None:
                 yield self._redo(check, self.submissions[number].text, number)
             elif self.record.method != METHOD and (then := shown.get(check.text_sha256)):
-                yield from (self._redo(check, then, n) for n in self._read_anew(check, then))
+                yield from (self._redo(check, then, n) for n in self._find_by_name(check, then))
 
-    def _read_anew(self, check: CheckRecord, then: str) -> list[int]:
+    def _find_by_name(self, check: CheckRecord, then: str) -> list[int]:
         """The one submission of the recorded name whose text is most like the recorded text."""
         name = check.source.rpartition("/")[2]
         namesakes = {
@@ -90,9 +90,9 @@ class _Appeal:
         errors = [work.error for work in namesakes.values() if work.error]
         if len(errors) == len(namesakes) == 1:
             raise InputError(f"The check cannot be redone, as {name} is not read now. {errors[0]}")
-        likeness = {number: _likeness(then, work.text) for number, work in namesakes.items()}
-        best = sorted(likeness, key=likeness.__getitem__)[-1:]
-        return [number for number in best if likeness[number] >= _ALIKE]
+        overlaps = {number: _word_overlap(then, work.text) for number, work in namesakes.items()}
+        best = sorted(overlaps, key=overlaps.__getitem__)[-1:]
+        return [number for number in best if overlaps[number] >= _SAME_FILE_OVERLAP]
 
     def _redo(self, check: CheckRecord, then: str, number: int) -> Redone:
         work = self.submissions[number]
@@ -128,9 +128,9 @@ class _Appeal:
 
 
 def _keys_for(check: CheckRecord, held: Sequence[Key]) -> list[Key]:
-    """The held keys that the signer tried or meant to, which must include one that matters."""
+    """The held keys that the signer tried or meant to try. One that decides must be among them."""
     named: list[KeyResult | UntriedKey] = [*check.keys, *check.untried]
-    keys = [key for key in held if any(differences.is_same(each, key) for each in named)]
+    keys = [key for key in held if any(differences.is_same_key(each, key) for each in named)]
     # With no match on record, any one of the signer's keys is worth trying again.
     decisive: Sequence[KeyResult | UntriedKey] = (
         [key for key in check.keys if key.name == check.key]
@@ -138,7 +138,7 @@ def _keys_for(check: CheckRecord, held: Sequence[Key]) -> list[Key]:
         or [key for key in check.keys if key.origin != "well_known"]
         or check.keys
     )
-    if not any(differences.is_same(each, key) for each in decisive for key in keys):
+    if not any(differences.is_same_key(each, key) for each in decisive for key in keys):
         wanted = [f"{key.name!r} ({key.fingerprint or 'not recorded'})" for key in decisive]
         raise InputError(
             f"Redoing the check needs the key {next(iter(wanted), 'that it used')}. Ask its "
@@ -147,6 +147,6 @@ def _keys_for(check: CheckRecord, held: Sequence[Key]) -> list[Key]:
     return keys
 
 
-def _likeness(one: str, other: str) -> float:
+def _word_overlap(one: str, other: str) -> float:
     ours, theirs = (Counter(re.findall(r"\w+", text)) for text in (one, other))
     return (ours & theirs).total() / max(min(ours.total(), theirs.total()), 1)

@@ -8,18 +8,17 @@ import numpy as np
 
 from wiremark.classroom.reports import signed
 from wiremark.classroom.reports.signed import CheckRecord, UntriedKey
-from wiremark.classroom.wording import counted
 from wiremark.detect.report.fields import KeyResult, Report, Span
 from wiremark.detect.report.method import METHOD
-from wiremark.detect.report.wording import not_checked
+from wiremark.detect.report.wording import counted, not_checked
 from wiremark.keys.files import key_file
 from wiremark.keys.key import Key
 
-# The assistant's arithmetic varies a little with the processor, so smaller differences are passed
-# over: a factor in the p-value, a share of its exponent, and a share of the highlighted text.
+# The assistant's arithmetic varies a little with the processor. Two p-values therefore count as the
+# same within this factor plus this fraction of the exponent, and highlights within this fraction.
 _P_FACTOR, _P_EXPONENT = 2, 0.05
-_HIGHLIGHTED_SHARE = 0.1
-# A key's share of the error budget changes by less than this when other keys come or go.
+_HIGHLIGHTED_FRACTION = 0.1
+# A key's share of the error budget changes by less than this factor when other keys come or go.
 _BUDGET_FACTOR = 100
 _SHARED_PART = "The shared part alone gives another p-value, and cannot tell a forgery."
 
@@ -59,8 +58,9 @@ def causes(check: CheckRecord, report: Report, method: int, keys: Sequence[Key])
     if method != METHOD:
         general.insert(0, f"The report was made by method {method}, and this is method {METHOD}.")
     is_near = not _far_apart(check.p_value, report.p_value, max(_BUDGET_FACTOR, len(check.keys)))
-    is_reworded = check.verdict == report.verdict and check.headline != report.headline
-    if general or any(matched & about for about, _ in about_keys) or (is_near and not is_reworded):
+    only_headline_differs = check.verdict == report.verdict and check.headline != report.headline
+    concerns_match = any(matched & about for about, _ in about_keys)
+    if general or concerns_match or (is_near and not only_headline_differs):
         return general + [sentence for _, sentence in about_keys]
     return []
 
@@ -68,7 +68,7 @@ def causes(check: CheckRecord, report: Report, method: int, keys: Sequence[Key])
 def _about_keys(
     check: CheckRecord, report: Report, keys: Sequence[Key]
 ) -> Iterator[tuple[set[str], str]]:
-    """Each way in which the keys differ from the signer's, after the fingerprints it concerns."""
+    """Each way in which the keys differ from the signer's: whose fingerprints, and a sentence."""
     tried = {key.fingerprint for key in report.keys}
     if missing := {key.fingerprint: key.name for key in check.keys if key.fingerprint not in tried}:
         names = ", ".join(dict.fromkeys(missing.values()))
@@ -77,7 +77,7 @@ def _about_keys(
     now, ours = signed.readings(keys, report), set(signed.private_parts(keys, report))
     for key in (key for key in keys if key.fingerprint in tried):
         about, subject = key.fingerprint, f"The key “{key.name}”"
-        if any(is_same(each, key) for each in check.untried):
+        if any(is_same_key(each, key) for each in check.untried):
             yield {about}, f"{subject} could not be tried then, and was tried now."
         elif (then := check.readings.get(about)) and now.get(about, then) != then:
             ways = f"in {counted(then, 'way')} then, and in {now[about]} now"
@@ -92,7 +92,7 @@ def _about_keys(
         yield every, "The well-known keys were tried on other models' tokens then than now."
 
 
-def is_same(recorded: KeyResult | UntriedKey, key: Key) -> bool:
+def is_same_key(recorded: KeyResult | UntriedKey, key: Key) -> bool:
     """A version 1 report knows a key that it could not try only by its name."""
     if recorded.fingerprint is None:
         return recorded.name == key.name
@@ -119,7 +119,7 @@ def _highlights_moved(then: Sequence[Span], now: Sequence[Span], length: int) ->
     for row, spans in zip(covered, (then, now), strict=True):
         for span in spans:
             row[span.start : span.end] = True
-    return bool((covered[0] ^ covered[1]).sum() > _HIGHLIGHTED_SHARE * covered[0].sum())
+    return bool((covered[0] ^ covered[1]).sum() > _HIGHLIGHTED_FRACTION * covered[0].sum())
 
 
 def _listed(spans: Sequence[Span]) -> str:

@@ -1,7 +1,9 @@
-"""Each student's printable report, and the files that a teacher saves."""
+"""The files that a teacher saves: a CSV for the gradebook, and each student's signed report."""
 
+import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 
@@ -9,13 +11,15 @@ import jinja2
 
 from wiremark.classroom.checking import ClassCheck
 from wiremark.classroom.reports import signed
-from wiremark.classroom.reports.gradebook import gradebook
 from wiremark.classroom.results import Row
+from wiremark.detect.report import wording
 from wiremark.detect.report.fields import Report
 from wiremark.detect.report.method import METHOD
 from wiremark.keys.signer import own_signer
 
 GRADEBOOK_NAME = "Results.csv"
+_CSV_HEADER = "student,file,verdict,result,p_value,key,words,marked_words,notes"
+_LONGEST_FILE_STEM = 50
 
 
 def saved_files(check: ClassCheck) -> Iterator[tuple[str, bytes]]:
@@ -25,11 +29,38 @@ def saved_files(check: ClassCheck) -> Iterator[tuple[str, bytes]]:
         yield name, student_report(check, student)
 
 
+def gradebook(rows: Iterable[Row]) -> bytes:
+    table = io.StringIO()
+    writer = csv.DictWriter(table, _CSV_HEADER.split(","), quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({column: _as_text(cell) for column, cell in _cells(row).items()})
+    return table.getvalue().encode("utf-8-sig")  # Excel needs the byte-order mark to read UTF-8
+
+
+def _cells(row: Row) -> dict[str, str]:
+    """A column that is missing here is left empty."""
+    cells = {"student": row.student, "file": row.source, "result": row.headline}
+    if not (report := row.report):
+        return cells | {"verdict": "not_checked", "notes": " ".join([row.error or "", *row.notes])}
+    cells |= {"verdict": report.verdict, "key": report.key or "", "words": str(row.words)}
+    cells["notes"] = " ".join([*row.file_notes, *report.explanation, *row.class_notes])
+    if row.is_checked:
+        cells["p_value"] = f"{report.p_value:.2g}"
+        cells["marked_words"] = "" if row.marked_words is None else str(row.marked_words)
+    return cells
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
+
+
 def report_names(check: ClassCheck) -> dict[str, str]:
     names: dict[str, str] = {}
     taken: set[str] = set()
     for student in dict.fromkeys(row.student for row in check.rows):
-        plain = " ".join(re.findall(r"[\w'-]+", student))[:50].strip() or "student"
+        plain = " ".join(re.findall(r"[\w'-]+", student))[:_LONGEST_FILE_STEM].strip() or "student"
         stem, copy = plain, 1
         while stem.casefold() in taken:
             stem = f"{plain} ({(copy := copy + 1)})"
@@ -39,8 +70,8 @@ def report_names(check: ClassCheck) -> dict[str, str]:
 
 
 def student_report(check: ClassCheck, student: str) -> bytes:
-    """It names no other student, so it can be handed to this one."""
-    rows: Sequence[Row] = [row for row in check.rows if row.student == student]
+    """The report names no other student, so it can be handed to this one."""
+    rows = [row for row in check.rows if row.student == student]
     record = signed.ReportRecord(
         student=student,
         time=check.began,
@@ -49,9 +80,7 @@ def student_report(check: ClassCheck, student: str) -> bytes:
         prompt=check.assignment,
         checks=[_check_record(check, row, row.report) for row in rows if row.report],
     )
-    page = _template().render(
-        record=record, rows=rows, odds=check.odds, signer=own_signer(), text_hash=signed.text_hash
-    )
+    page = _template().render(record=record, rows=rows, odds=check.odds, signer=own_signer())
     return signed.sealed(page.encode())
 
 
@@ -96,4 +125,5 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals.update(wording=wording, text_hash=signed.text_hash)
     return environment.get_template("report.html")

@@ -17,13 +17,13 @@ def shown_texts(page: str) -> list[str]:
     return [html.unescape(_HIGHLIGHT.sub("", text)) for text in _TEXT.findall(page)]
 
 
-def completed(record: dict[str, Any], page: str) -> dict[str, Any]:
-    """A version 1 record, with what version 2 added. Its page says those things in words."""
+def upgraded_record(record: dict[str, Any], page: str) -> dict[str, Any]:
+    """A version 1 record with the fields that version 2 added, which are read from its page."""
     shown = zip(record["checks"], _HEADLINE.findall(page), _DETAILS.findall(page), strict=True)
-    return record | {"method": 1, "checks": [_completed_check(*each) for each in shown]}
+    return record | {"method": 1, "checks": [_upgraded_check(*each) for each in shown]}
 
 
-def _completed_check(check: dict[str, Any], headline: str, details: str) -> dict[str, Any]:
+def _upgraded_check(check: dict[str, Any], headline: str, details: str) -> dict[str, Any]:
     return check | {
         "headline": html.unescape(headline),
         "untried": _untried(details),

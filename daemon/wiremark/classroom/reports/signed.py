@@ -15,7 +15,6 @@ from pydantic import BaseModel
 
 from wiremark.classroom.reports import page as report_page
 from wiremark.detect.report.fields import KeyResult, Report, Span, Verdict
-from wiremark.detect.trials import tokenizer_names
 from wiremark.errors import InputError
 from wiremark.keys import signer
 from wiremark.keys.key import Key
@@ -43,9 +42,9 @@ class CheckRecord(BaseModel, frozen=True):
     assistant: str | None
     keys: list[KeyResult]
     untried: list[UntriedKey]
-    # The next three vary between people who hold the same keys. Version 1 lacks the last two.
-    private_parts: list[str]  # fingerprints of the keys whose part held back the signer had
-    readings: dict[str, int] = {}  # by fingerprint: the vocabularies and devices paid for
+    # The next three can differ between people who hold the same keys. Version 1 lacks the last two.
+    private_parts: list[str]  # fingerprints of the keys whose never-shared part the signer held
+    readings: dict[str, int] = {}  # by fingerprint: how many vocabularies and devices were tried
     well_known_untried: list[str] | None = None
     verdict: Verdict
     headline: str  # with the warning of a forgery, which the verdict alone does not give
@@ -60,14 +59,15 @@ class ReportRecord(BaseModel, frozen=True):
     student: str
     time: datetime
     detector: str  # wiremark's version
-    method: int  # see detect/method.py
+    method: int  # see detect/report/method.py
     prompt: str | None
     checks: list[CheckRecord]
 
 
 def readings(keys: Iterable[Key], report: Report) -> dict[str, int]:
     return {
-        key.fingerprint: len(key.marks) * len(tokenizer_names(key)) for key in _tried(keys, report)
+        key.fingerprint: len(key.marks) * (len(key.tokenizers) if key.marks[0].needs_tokens else 1)
+        for key in _tried(keys, report)
     }
 
 
@@ -115,7 +115,7 @@ def unseal(content: bytes) -> tuple[ReportRecord, signer.Signer]:
 def _record_in(page: bytes) -> ReportRecord:
     fields = json.loads(_RECORD.findall(page)[0])
     if fields["version"] == 1:
-        fields = report_page.completed(fields, page.decode())
+        fields = report_page.upgraded_record(fields, page.decode())
     return ReportRecord.model_validate(fields)
 
 

@@ -69,7 +69,7 @@ class NotChecked:
 
 @dataclass(frozen=True)
 class Likeness(record.DraftMatch):
-    """A passage that follows a recorded draft. It is no watermark, and never moves a verdict."""
+    """A match with a recorded draft, in words. It is no watermark, and never moves a verdict."""
 
     headline: str
     explanation: str

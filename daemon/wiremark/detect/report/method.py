@@ -5,6 +5,8 @@ so a difference is a warning. Between methods, a difference may only be a correc
 that changes any result must therefore add an entry here, which `tests/released` enforces.
 """
 
+from wiremark.detect.report.wording import HEADLINES
+
 # What each method does differently from the one before it.
 _CHANGES = {
     2: [
@@ -13,7 +15,8 @@ _CHANGES = {
         "Fewer tokens count in scripts where a token is less than a word, such as Korean or Greek.",
         "More of what comes from the assignment, or is shared by the class, is left out.",
         "Only firmly marked passages are highlighted.",
-        "If a key could not be tried and no other matches, the result is “Could not check”.",
+        "If a key could not be tried and no other matches, the result is "
+        f"“{HEADLINES['could_not_check']}”.",
     ],
 }
 

@@ -218,8 +218,8 @@ def _likeness(match: record.DraftMatch) -> Likeness:
         f"of {match.drafted.astimezone():%Y-%m-%d}. One may be a copy or paraphrase of the other, "
         "or both may follow one source. This is not a watermark, and is no part of the verdict."
     )
-    words = {"headline": "Resembles one of your drafts", "explanation": explanation}
-    return Likeness(**asdict(match) | words)
+    headline = "Resembles one of your drafts"
+    return Likeness(**asdict(match), headline=headline, explanation=explanation)
 
 
 def not_checked(entry: NotChecked) -> str:

@@ -11,28 +11,32 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
 from wiremark.classroom.checking import ClassCheck
-from wiremark.classroom.job import RUNNING, Job
-from wiremark.classroom.progress import ClassEssay, ClassProgress, ClassSummary
+from wiremark.classroom.job import RUNNING, ClassEssay, ClassJob, ClassProgress, ClassSummary
 from wiremark.classroom.reports import files as reports
-from wiremark.classroom.reports.gradebook import gradebook
 from wiremark.classroom.results import Row
-from wiremark.classroom.wording import counted
+from wiremark.classroom.wording import CLEARS_NOBODY
 from wiremark.detect.detector import Detector
-from wiremark.detect.report.wording import UNREADABLE_MARKS
+from wiremark.detect.report.wording import UNREADABLE_MARKS, counted
 from wiremark.documents import File, printable
 from wiremark.documents.base import limits
 from wiremark.errors import InputError
 from wiremark.keys import store
 from wiremark.keys.key import Key, Origin
 from wiremark.keys.unlocking import UnusableKey
-from wiremark.server import guards, work
+from wiremark.server import guards
 from wiremark.server.bodies import json_reply
+from wiremark.server.pools import Pool, pools
 
 MAX_JOBS = 20
 
 routes = web.RouteTableDef()
-_jobs: dict[str, Job] = {}
-_tasks: set[asyncio.Task[None]] = set()  # the loop itself keeps no hold on them
+JOBS = web.AppKey("class jobs", dict[str, ClassJob])
+# The event loop holds a task only weakly, so the application keeps each one until it ends.
+TASKS = web.AppKey("class tasks", set[asyncio.Task[None]])
+
+
+def add_state(app: web.Application) -> None:
+    app[JOBS], app[TASKS] = {}, set()
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,8 @@ class ClassKey:
 @dataclass(frozen=True, repr=False)
 class Classes:
     keys: list[ClassKey]
-    unreadable: str
+    unreadable: str  # which marks cannot be found
+    clears_nobody: str
     classes: list[ClassSummary]  # newest first
 
 
@@ -61,28 +66,25 @@ TYPES = [Classes, ClassProgress, ClassEssay]
 
 
 @routes.get("/v1/classes")
-async def overview(_: web.Request) -> web.Response:
-    keys = await work.quick(store.checking_keys)
-    return json_reply(
-        Classes(
-            [ClassKey.of(key) for key in keys],
-            UNREADABLE_MARKS,
-            [_summary(job) for job in reversed(_jobs.values())],
-        )
-    )
+async def overview(request: web.Request) -> web.Response:
+    keys = await pools(request).quick(store.checking_keys)
+    classes = [_summary(job) for job in reversed(request.app[JOBS].values())]
+    listed = [ClassKey.of(key) for key in keys]
+    return json_reply(Classes(listed, UNREADABLE_MARKS, CLEARS_NOBODY, classes))
 
 
 @routes.post("/v1/classes")
 async def start(request: web.Request) -> web.Response:
-    if len(_jobs) >= MAX_JOBS:
+    if len(request.app[JOBS]) >= MAX_JOBS:
         raise InputError(f"wiremark holds {MAX_JOBS} classes. Save one, and then forget it.")
     files, assignment = await _receive(request)
-    detector = Detector(await work.quick(store.checking_keys))
+    detector = Detector(await pools(request).quick(store.checking_keys))
     tops = list(dict.fromkeys(file.path[0] for file in files))
-    job = Job(printable(tops[0]) if len(tops) == 1 else counted(len(files), "file"))
-    _jobs[job.id] = job
-    _tasks.add(task := asyncio.create_task(_run(job, files, detector, assignment)))
-    task.add_done_callback(_tasks.discard)
+    job = ClassJob(printable(tops[0]) if len(tops) == 1 else counted(len(files), "file"))
+    request.app[JOBS][job.id] = job
+    task = asyncio.create_task(_run(pools(request).slow, job, files, detector, assignment))
+    request.app[TASKS].add(task)
+    task.add_done_callback(request.app[TASKS].discard)
     return json_reply(_summary(job), status=201)
 
 
@@ -91,7 +93,7 @@ async def progress(request: web.Request) -> web.Response:
     since = request.query.get("since", "0")
     if not since.isdecimal() or len(since) > 9:
         raise InputError("`since` must be the `changes` of an earlier reply.")
-    return json_reply(await work.quick(ClassProgress.of, _job(request), int(since)))
+    return json_reply(await pools(request).quick(ClassProgress.of, _job(request), int(since)))
 
 
 @routes.post("/v1/classes/{id}/cancel")
@@ -102,7 +104,7 @@ async def cancel(request: web.Request) -> web.Response:
 
 @routes.delete("/v1/classes/{id}")
 async def forget(request: web.Request) -> web.Response:
-    _jobs.pop(_job(request).id).cancel()
+    request.app[JOBS].pop(_job(request).id).cancel()
     return json_reply({})
 
 
@@ -110,25 +112,27 @@ async def forget(request: web.Request) -> web.Response:
 async def essay(request: web.Request) -> web.Response:
     check, row = _row(request, _job(request).check)
     name = reports.report_names(check)[row.student]
-    return await work.quick(json_reply, ClassEssay(row.text, row.report, row.class_notes, name))
+    return await pools(request).quick(
+        json_reply, ClassEssay(row.text, row.report, row.class_notes, name)
+    )
 
 
 @routes.get(r"/v1/classes/{id}/rows/{number:\d{1,9}}/report")
 async def report(request: web.Request) -> web.Response:
     check, row = _row(request, _finished(request))
-    page = await work.quick(reports.student_report, check, row.student)
+    page = await pools(request).quick(reports.student_report, check, row.student)
     return web.Response(body=page, content_type="text/html")
 
 
 @routes.get("/v1/classes/{id}/csv")
 async def csv(request: web.Request) -> web.Response:
-    table = await work.quick(gradebook, _finished(request).rows)
+    table = await pools(request).quick(reports.gradebook, _finished(request).rows)
     return web.Response(body=table, content_type="text/csv")
 
 
 @routes.get("/v1/classes/{id}/reports")
 async def all_reports(request: web.Request) -> web.Response:
-    archive = await work.quick(_zipped, _finished(request))
+    archive = await pools(request).quick(_zipped, _finished(request))
     return web.Response(body=archive, content_type="application/zip")
 
 
@@ -160,19 +164,21 @@ async def _receive(request: web.Request) -> tuple[list[File], str]:
     return files, assignment
 
 
-async def _run(job: Job, files: list[File], detector: Detector, assignment: str) -> None:
+async def _run(
+    pool: Pool, job: ClassJob, files: list[File], detector: Detector, assignment: str
+) -> None:
     try:
-        await work.lengthy(job.run, files, detector, assignment)
+        await pool(job.run, files, detector, assignment)
     except Exception as error:
         job.fail(guards.explain(error)[1].error.message)
 
 
-def _summary(job: Job) -> ClassSummary:
+def _summary(job: ClassJob) -> ClassSummary:
     return ClassSummary(job.id, job.title, job.began, job.state)
 
 
-def _job(request: web.Request) -> Job:
-    if not (job := _jobs.get(request.match_info["id"])):
+def _job(request: web.Request) -> ClassJob:
+    if not (job := request.app[JOBS].get(request.match_info["id"])):
         raise web.HTTPNotFound(text="wiremark no longer holds this class. Check its files again.")
     return job
 

@@ -3,6 +3,7 @@
 /** @import { FileText, Report } from "/shared/protocol.js" */
 import { countWords, el } from "/shared/dom.js";
 import { renderLegend, renderMarkedText, renderVerdict, renderWaiting } from "/shared/verdict.js";
+import { LABELS } from "/shared/wording.js";
 import { announce, attempt, byId, client, onFiles, scrollToOffset } from "./app.js";
 
 const form = byId("form", "form");
@@ -16,7 +17,9 @@ form.onsubmit = (event) => {
   const [signal, place] = [supersede(), el("div", { className: "stack" })];
   results.append(place);
   results.scrollIntoView({ block: "nearest" });
-  attempt(place, "Could not check", () => check({ text: textBox.value, notes: [] }, place, signal));
+  attempt(place, LABELS.could_not_check, () =>
+    check({ text: textBox.value, notes: [] }, place, signal),
+  );
 };
 
 form.onkeydown = (event) => {
@@ -39,7 +42,7 @@ onFiles(byId("main"), byId("files", "input"), async (files) => {
     return place;
   });
   for (const [n, file] of files.entries()) {
-    await attempt(places[n], "Could not check", async () => {
+    await attempt(places[n], LABELS.could_not_check, async () => {
       places[n].replaceChildren(renderWaiting("Reading…"));
       // In a header, not the URL: a file's name is often a student's.
       const headers = { "Wiremark-File-Name": encodeURIComponent(file.name) };

@@ -105,10 +105,8 @@ function renderEssay(row, { text, report, notes }) {
   page.ariaLabel = "The text, with its marks";
   const onPassage = (/** @type {number} */ start) => scrollToOffset(marked, start);
   // The class's own note says more about what was left out than the verdict's would.
-  const verdict = renderVerdict(
-    { ...report, left_out: [] },
-    { text, notes: row.file_notes, onPassage },
-  );
+  const asides = report.asides.filter(({ kind }) => kind !== "left_out");
+  const verdict = renderVerdict({ ...report, asides }, { text, notes: row.file_notes, onPassage });
   verdict.querySelector(".figures")?.before(...notes.map((note) => renderNote(note)));
   const box = el("input", { type: "checkbox" });
   const colours = [

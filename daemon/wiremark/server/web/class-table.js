@@ -3,6 +3,7 @@
 /** @import { ClassRow } from "/shared/protocol.js" */
 import { el } from "/shared/dom.js";
 import { renderBadge } from "/shared/verdict.js";
+import { LABELS } from "/shared/wording.js";
 import { byId } from "./app.js";
 
 /** From what most needs the teacher to what least does. */
@@ -129,23 +130,18 @@ function renderLine(row, open) {
   const name = el("button", { id: `row-${row.number}`, dir: "auto" }, row.student);
   const result =
     kind === "waiting"
-      ? el("i", { className: "muted" }, row.verdict ? `First look: ${row.headline}…` : "Waiting…")
+      ? el(
+          "i",
+          { className: "muted" },
+          row.verdict ? `${LABELS.first_look}: ${row.headline}…` : "Waiting…",
+        )
       : renderBadge(kind, row.headline);
-  const remark = [
-    row.error,
-    row.key && `Key “${row.key}”.`,
-    kind === "could_not_check" && "A key could not be tried.",
-    row.in_finding && "Has the marked text that many share.",
-    ...row.file_notes,
-  ]
-    .filter(Boolean)
-    .join(" ");
   const leftOut = row.left_out_words > 0 && `${row.left_out_words.toLocaleString("en")} left out`;
   return el(
     "tr",
     { onclick: open },
     el("td", {}, name),
-    el("td", {}, result, row.is_final && remark && el("small", {}, remark)),
+    el("td", {}, result, row.is_final && row.remark && el("small", {}, row.remark)),
     el("td", {}, kind === "found" && renderShare(row)),
     el("td", {}, !row.error && row.words.toLocaleString("en"), leftOut && el("small", {}, leftOut)),
     el("td", { title: row.source }, el("small", {}, fileOf(row))),
@@ -154,7 +150,7 @@ function renderLine(row, open) {
 
 /** @param {ClassRow} row */
 function renderShare(row) {
-  if (row.marked_words === null) return el("small", {}, "Cannot be placed");
+  if (row.marked_words === null) return el("small", {}, LABELS.unplaced);
   const share = markedShare(row);
   const bar = el("span", { className: "share" });
   bar.style.setProperty("--share", `${100 * share}%`);
@@ -162,7 +158,7 @@ function renderShare(row) {
 }
 
 /**
- * The headline that rows of one kind share. A doubtful one only adds words to it.
+ * The headline that rows of one kind share. A warning of forgery only adds words, so it sorts last.
  * @param {{headline: string}[]} rows
  */
 function plainHeadline(rows) {

@@ -21,7 +21,7 @@ const start = byId("start");
 for (const id of ["files", "folder"]) {
   onFiles(start, byId(id, "input"), (files) => send(files.map(asUpload)));
 }
-// A dropped folder is a file with no content, unless it is opened through its entry.
+// A dropped folder appears as an empty file, so its files are read through its directory entry.
 start.ondrop = (event) => {
   start.classList.remove("dragging");
   const { items = [], files = [] } = event.dataTransfer ?? {};
@@ -50,9 +50,10 @@ async function showPlace({ resume }) {
   byId("upload").replaceChildren();
   await attempt(byId("upload"), "Could not list your keys", async () => {
     /** @type {Classes} */
-    const { keys, unreadable, classes } = await client.json("/v1/classes");
+    const { keys, unreadable, clears_nobody, classes } = await client.json("/v1/classes");
     showKeys(keys);
     byId("unreadable").textContent = unreadable;
+    byId("clears-nobody").textContent = clears_nobody;
     byId("earlier").hidden = classes.length === 0;
     byId("earlier-list").replaceChildren(...classes.map(renderEarlier));
     const running = classes.find(({ state }) => state === "reading" || state === "checking");

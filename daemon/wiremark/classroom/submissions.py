@@ -1,4 +1,4 @@
-"""The class roll: every file under its student, or set aside with the reason."""
+"""A class's files, each assigned to its student or set aside with a reason."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ from wiremark.documents import Document, printable, read_text
 from wiremark.documents.base import refusals
 from wiremark.errors import InputError
 
+# Blackboard's receipt gives the student's full name, and any text that they typed in.
 _FULL_NAME = re.compile(r"Name: (.{1,200}) \(")
 _NOTHING_TYPED = "There is no student submission text data"
 
@@ -32,12 +33,12 @@ class SetAside:
 
 
 @dataclass(frozen=True, repr=False)
-class Roll:
+class ClassFiles:
     submissions: list[Submission]  # in order of student
     set_aside: list[SetAside]
 
 
-def call_roll(documents: Iterable[Document]) -> Roll:
+def assign_to_students(documents: Iterable[Document]) -> ClassFiles:
     documents = list(documents)
     labels = read_labels(documents)
     labelled = [(d, label.name) for d, label in zip(documents, labels, strict=True) if label]
@@ -49,7 +50,7 @@ def call_roll(documents: Iterable[Document]) -> Roll:
 
     owned, unowned, set_aside = [], [], []
     for document, name in labelled:
-        work = _without_wrapping(document, name)
+        work = _students_own_text(document, name)
         if name.lastgroup == "receipt" and work.error and name["id"] in with_files:
             set_aside.append(SetAside(document.source, "Blackboard's receipt for a submission."))
         else:
@@ -66,10 +67,12 @@ def call_roll(documents: Iterable[Document]) -> Roll:
     submissions = [
         Submission(names[owner], d.source, d.text, d.error, d.notes) for owner, d in owned
     ]
-    return Roll(sorted(submissions, key=lambda s: (s.student.casefold(), s.source)), set_aside)
+    return ClassFiles(
+        sorted(submissions, key=lambda s: (s.student.casefold(), s.source)), set_aside
+    )
 
 
-def _without_wrapping(document: Document, name: re.Match[str]) -> Document:
+def _students_own_text(document: Document, name: re.Match[str]) -> Document:
     """The student's own words, out of a page or receipt that the platform wrote around them."""
     try:
         match name.lastgroup:
@@ -98,8 +101,8 @@ def _unless_empty(text: str) -> str:
 
 def _distinct_names(owners: list[Owner]) -> dict[Owner, str]:
     distinct = dict.fromkeys(owners)
-    bearers = Counter(owner.name for owner in distinct)
+    namesakes = Counter(owner.name for owner in distinct)
     return {
-        owner: f"{owner.name} ({owner.id})" if bearers[owner.name] > 1 else owner.name
+        owner: f"{owner.name} ({owner.id})" if namesakes[owner.name] > 1 else owner.name
         for owner in distinct
     }

@@ -1,0 +1,82 @@
+"""Sentences about a check's result are written in one file, and the report carries them."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import wiremark
+from tests.support import human_prose, seeded_key
+from wiremark.cli.common import describe
+from wiremark.detect.report import wording
+
+PACKAGE, ROOT = Path(wiremark.__file__).parent, Path(__file__).parents[2]
+WORDING = Path(wording.__file__)
+GENERATED = ("wording.js", "protocol.js")
+# Shorter pieces of a sentence, such as "The key", turn up in unrelated messages.
+FEWEST_WORDS = 6
+
+
+def strings_in(source):
+    """A Python file's string literals, without its docstrings."""
+    nodes = list(ast.walk(ast.parse(source)))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = (node for node in nodes if isinstance(node, ast.Constant))
+    return [n.value for n in constants if isinstance(n.value, str) and n not in docstrings]
+
+
+def phrases():
+    sentences = (
+        sentence.strip(" .,“”")
+        for string in strings_in(WORDING.read_text(encoding="utf-8"))
+        for sentence in string.split(". ")
+    )
+    long = {sentence for sentence in sentences if len(sentence.split()) >= FEWEST_WORDS}
+    return {*long, *wording.HEADLINES.values(), *wording.LABELS.values()}
+
+
+def copies_in(path, wanted):
+    source = path.read_text(encoding="utf-8")
+    if path.suffix == ".py":
+        shown = "\0".join(strings_in(source))
+    else:
+        shown = re.sub(r"(?s:/\*.*?\*/)|(?m:(^|\s)// .*)", "", source)
+        shown = re.sub(r"[\"`]\s*\+\s*[\"`]", "", shown)  # a string that goes on in the next line
+    shown = " ".join(shown.split())
+    return sorted(phrase for phrase in wanted if phrase in shown)
+
+
+def test_no_other_file_writes_a_headline_or_a_sentence_of_the_report():
+    folders, wanted = (PACKAGE, ROOT / "shared", ROOT / "extension"), phrases()
+    paths = [
+        path
+        for folder in folders
+        for path in folder.rglob("*")
+        if path.suffix in (".py", ".js", ".html") and path != WORDING and path.name not in GENERATED
+    ]
+    assert {"verdict.js", "report.html", "self_check.py"} <= {path.name for path in paths}
+    assert {str(path): found for path in paths if (found := copies_in(path, wanted))} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("command.py", 'print(f"{name}: Watermark found")'),
+        ("view.js", 'show("A mark does not show who " +\n  `put the text here, or why.`);'),
+        ("page.html", "<p>This does not show that\n  a person wrote it.</p>"),
+    ],
+)
+def test_a_copy_would_be_noticed(name, source, tmp_path):
+    (tmp_path / name).write_text(source, encoding="utf-8")
+    assert len(copies_in(tmp_path / name, phrases())) == 1
+
+
+def test_the_report_carries_its_asides_and_the_terminal_prints_them():
+    text = human_prose(200).replace("the", "t\u200bhe", 2)
+    detector = wiremark.Detector([seeded_key("gumbel", 0)], assistant=None)
+    report = detector.check(text, left_out=[(0, 1)])
+    assert [aside.kind for aside in report.asides] == ["oddities", "left_out"]
+    assert "hidden characters in 2 places" in report.asides[0].sentence
+    printed = " ".join(describe(report).split())
+    assert all(aside.sentence in printed for aside in report.asides)
