@@ -3,23 +3,31 @@
 import asyncio
 import io
 import json
+import threading
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from tests.support import human_prose
+from tests.support import human_prose, seed_home
 from wiremark.desktop import ports
 from wiremark.desktop.address import Address
 from wiremark.detect.detector import Detector
 from wiremark.errors import MAX_CHARACTERS
 from wiremark.server import bodies
 from wiremark.server.daemon import make_app
+from wiremark.server.pools import POOLS
+from wiremark.server.routes import check as check_routes
 from wiremark.server.routes.check import LONG_CHECK_LOCK, SHORT_TEXT_BYTES
 
 LONGEST_PROSE = (human_prose(20_000) * 50)[:MAX_CHARACTERS]
 JUST_LONG = {"text": LONGEST_PROSE[: SHORT_TEXT_BYTES + 1], "keys": ["mine"], "quick": True}
+
+
+@pytest.fixture(autouse=True)
+def own_key(empty_home):
+    seed_home(empty_home)
 
 
 @pytest.fixture
@@ -123,6 +131,42 @@ def test_the_longest_text_reaches_the_detector_in_any_script(monkeypatch, unit, 
     monkeypatch.setattr(Detector, "check", only_the_opening)
     asyncio.run(scenario())
     assert [one == text for one in given] == [True] * len(fields)
+
+
+@pytest.mark.parametrize(
+    ("short_check_ends", "order"), [(True, ["short", "long"]), (False, ["long", "short"])]
+)
+def test_a_long_check_pauses_for_a_short_one_but_not_for_ever(monkeypatch, short_check_ends, order):
+    ended, real = [], Detector.check
+    short_began, short_may_end, long_paused = (threading.Event() for _ in range(3))
+
+    def held(detector, text, *_, stop, **__):
+        is_short = len(text) <= SHORT_TEXT_BYTES
+        if is_short:
+            short_began.set()
+            short_may_end.wait()
+        report = real(detector, text[:300], quick=True, stop=stop)
+        ended.append("short" if is_short else "long")
+        return report
+
+    async def scenario():
+        async with serving() as client:
+            assisted = client.server.app[POOLS].assisted
+            wait = assisted.wait_until_idle
+            assisted.wait_until_idle = lambda timeout: (long_paused.set(), wait(timeout))
+            try:
+                short = asyncio.create_task(check(client, {"text": human_prose()}))
+                await until(short_began.is_set)
+                long = asyncio.create_task(check(client, JUST_LONG))
+                await until(long_paused.is_set if short_check_ends else long.done)
+            finally:
+                short_may_end.set()
+            assert [status for status, _ in await asyncio.gather(short, long)] == [200, 200]
+
+    monkeypatch.setattr(Detector, "check", held)
+    monkeypatch.setattr(check_routes, "MAX_PAUSE_SECONDS", 600 if short_check_ends else 0.01)
+    asyncio.run(scenario())
+    assert ended == order
 
 
 def test_a_client_that_stops_sending_loses_its_turn(monkeypatch):

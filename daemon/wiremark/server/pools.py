@@ -21,7 +21,7 @@ class Pool:
 
     def __init__(self, name: str, threads: int) -> None:
         self._executor = ThreadPoolExecutor(threads, name)
-        self._lock = threading.Lock()
+        self._changed = threading.Condition()
         self._running = 0
         self._last_used = time.monotonic()
 
@@ -38,10 +38,15 @@ class Pool:
     def idle_seconds(self) -> float:
         return 0.0 if self._running else time.monotonic() - self._last_used
 
+    def wait_until_idle(self, timeout: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._running, timeout)
+
     def _count(self, change: int) -> None:
-        with self._lock:
+        with self._changed:
             self._running += change
             self._last_used = time.monotonic()
+            self._changed.notify_all()
 
 
 class Pools:

@@ -6,6 +6,7 @@ far enough to know that it is large, so any number can wait without filling the 
 
 import asyncio
 import threading
+import time
 from contextlib import nullcontext
 from urllib.parse import unquote
 
@@ -16,7 +17,7 @@ from wiremark.documents import read_document
 from wiremark.documents.base import limits
 from wiremark.errors import MAX_CHARACTERS
 from wiremark.keys import store
-from wiremark.models.tokenizer import return_freed_memory
+from wiremark.models.process import return_freed_memory
 from wiremark.server.bodies import Body, json_reply, parse_json
 from wiremark.server.pools import Pool, pools
 from wiremark.server.protocol import CheckRequest, FileText
@@ -28,11 +29,36 @@ SHORT_TEXT_BYTES = 50_000
 # JSON escapes make a text up to three times as large as it is in UTF-8.
 _SHORT_BODY_BYTES = 3 * SHORT_TEXT_BYTES + 1000
 _SMALL_FILE_BYTES = 2_000_000
+# A long check that has paused this long for short ones then runs for a while, so as not to starve.
+MAX_PAUSE_SECONDS = 2.0
+MIN_RUN_SECONDS = 0.5
 
 LONG_CHECK_LOCK = web.AppKey("long check lock", asyncio.Lock)
 LARGE_FILE_LOCK = web.AppKey("large file lock", asyncio.Lock)
 
 routes = web.RouteTableDef()
+
+
+class _YieldingStop(threading.Event):
+    """The `stop` of a long check, which also pauses that check while short ones are running.
+
+    The detector calls `is_set` between steps of a few milliseconds. Without a pause there, a long
+    check would take one of the cores that the assistant needs for a short one.
+    """
+
+    def __init__(self, *yield_to: Pool) -> None:
+        super().__init__()
+        self._yield_to = yield_to
+        self._paused = self._run_until = 0.0
+
+    def is_set(self) -> bool:
+        for pool in self._yield_to:
+            if (now := time.monotonic()) >= self._run_until:
+                pool.wait_until_idle(MAX_PAUSE_SECONDS - self._paused)
+                self._paused += time.monotonic() - now
+            if self._paused >= MAX_PAUSE_SECONDS:
+                self._paused, self._run_until = 0.0, time.monotonic() + MIN_RUN_SECONDS
+        return super().is_set()
 
 
 def add_state(app: web.Application) -> None:
@@ -45,11 +71,13 @@ async def check(request: web.Request) -> web.Response:
     if await body.ends_within(_SHORT_BODY_BYTES):
         asked = parse_json(body.received, CheckRequest)
         if len((asked.text + (asked.prompt or "")).encode()) <= SHORT_TEXT_BYTES:
-            return await _check_on(threads.quick if asked.quick else threads.assisted, asked)
+            pool = threads.quick if asked.quick else threads.assisted
+            return await _check_on(pool, asked, threading.Event())
     async with request.app[LONG_CHECK_LOCK]:
         asked = await threads.long_checks(parse_json, await body.take(), CheckRequest)
         await threads.long_checks(return_freed_memory)  # the body can be 12 times the text's size
-        return await _check_on(threads.long_checks, asked)
+        stop = _YieldingStop(threads.assisted, threads.quick)
+        return await _check_on(threads.long_checks, asked, stop)
 
 
 @routes.post("/v1/text")
@@ -61,9 +89,8 @@ async def text_of_file(request: web.Request) -> web.Response:
         return await pools(request).slow(_read, name, await body.take())
 
 
-async def _check_on(pool: Pool, asked: CheckRequest) -> web.Response:
+async def _check_on(pool: Pool, asked: CheckRequest, stop: threading.Event) -> web.Response:
     """When the client leaves, aiohttp cancels this task, which in turn stops the thread."""
-    stop = threading.Event()
     try:
         return await pool(_check, asked, stop)
     finally:
