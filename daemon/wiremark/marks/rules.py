@@ -118,7 +118,9 @@ def _layer_strengths(depth: int) -> Floats:
 
 
 def _layer_weights(depth: int) -> Ints:
-    return np.maximum(np.rint((2**_WEIGHT_BITS - 1) * _layer_strengths(depth)), 1).astype(np.int64)
+    return np.maximum(np.rint(((1 << _WEIGHT_BITS) - 1) * _layer_strengths(depth)), 1).astype(
+        np.int64
+    )
 
 
 @cache

@@ -11,14 +11,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
+from wiremark.marks.keyed import KEY_BYTES, KeyedGreens
+from wiremark.marks.rules import GreenList
+from wiremark.marks.scheme import Choices, Evidence, Scheme, Tokens, TokenValues
+from wiremark.marks.window import WindowScheme, contexts_of
 from wiremark.schemes.signature import bls
 from wiremark.schemes.signature.signature import Signature, SignatureScheme
 from wiremark.schemes.signature.signed_text import Layout, Signed
 from wiremark.stats.scores import UNINFORMED, ScoreTable
-from wiremark.values.keyed import KEY_BYTES, KeyedGreens
-from wiremark.values.rules import GreenList
-from wiremark.values.scheme import Choices, Evidence, Scheme, Tokens, TokenValues
-from wiremark.values.window import WindowScheme, contexts_of
 
 _CONTEXT = 3
 _GAMMA = 0.25
