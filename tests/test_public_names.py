@@ -52,7 +52,9 @@ FIELDS = {
 }
 OPTIONS = {
     "check": "--key --prompt --assistant --keys-only --json",
-    "draft": "--key --model --max-tokens --temperature --top-p --message --seed --no-watermark --json",
+    "draft": (
+        "--key --model --max-tokens --temperature --top-p --message --seed --no-watermark --json"
+    ),
     "class": "--assignment --prompt --key --keys-only --out --json",
     "verify": "--essay --json",
     "scan": "--out --field --key --assistant --workers --ray",
@@ -72,7 +74,10 @@ OPTIONS = {
     "record off": "",
     "record list": "--json",
     "record erase": "--all",
-    "evaluate": "--scheme --essays --out --model --second-model --samples --tokens --temperature --fresh --json",
+    "evaluate": (
+        "--scheme --essays --out --model --second-model --samples --tokens --temperature --fresh "
+        "--json"
+    ),
     "serve": "--port --idle-seconds",
     "stop": "",
     "token": "--url --link",
