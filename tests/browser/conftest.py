@@ -24,7 +24,7 @@ def browser_home(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def own_key(browser_home):
-    """Fixed, so that every verdict in these tests is."""
+    """Its secret is fixed, so every verdict in these tests is the same in each run."""
     key = Key.new(store.OWN_KEY_NAME)
     store.add(replace(key, secret=bytes(range(len(key.secret)))))
     return store.own_key()

@@ -9,11 +9,9 @@ FIELDS = {
     "editor": "<div id=field contenteditable style='width: 600px; height: 400px'>{}</div>",
 }
 OPENING = "The keeper climbed the stairs."
-# The daemon's drafts are not seeded, so one may end before its mark is strong.
-STRONG_OR_ENDED = """root => {
+IS_STRONG = """root => {
     const label = root.querySelector(".meter")?.ariaLabel ?? "1";
-    if (Number(label.split(" ").at(-1)) < 1e-12) return "strong";
-    return root.querySelector(".note") && "ended";
+    return Number(label.split(" ").at(-1)) < 1e-12;
 }"""
 
 
@@ -44,8 +42,7 @@ def test_a_draft_is_inserted_undone_and_found(browser, field, site, daemon, mark
     browser.overlay_text("form")
     browser.screen.type("Write a long story about a lighthouse keeper.")
     browser.screen.press("Return")
-    while wait_for(lambda: browser.in_overlay(STRONG_OR_ENDED)) == "ended":
-        browser.in_overlay("root => root.querySelector('form').requestSubmit()")
+    wait_for(lambda: browser.in_overlay(IS_STRONG))
 
     draft = stop_and_insert(browser)
     assert words_in_field(browser) == draft

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.models.tiny import write_model
-from tests.support import MODEL, STORY, human_prose, run_cli
+from tests.support import MODEL, STORY, human_prose, run_cli, seed_home, seeded_key
 from wiremark import Detector, Draft, Drafter, InputError, Key, home
 from wiremark.draft.drafter import Request
 from wiremark.draft.keys import drafting_key
@@ -48,7 +48,7 @@ def test_drafts_of_one_prompt_differ_and_only_their_own_key_finds_them(key):
     assert first.text != second.text
     for draft in first, second:
         assert draft.report.verdict == verdict(draft.text, key) == "found"
-        assert verdict(draft.text, Key.new("other")) != "found"
+        assert verdict(draft.text, seeded_key("gumbel", 1)) != "found"
         assert "can be found" in draft.note
     assert unmarked.report is None
     assert verdict(unmarked.text, key) == "none"
@@ -125,10 +125,11 @@ def test_a_prompt_too_long_for_the_model_is_refused():
 
 
 def test_the_stored_key_follows_to_a_new_model(empty_home, other_model):
-    old_key = store.own_key()
+    old_key = seed_home(empty_home)
     with pytest.raises(InputError, match=r"key\.following"):
         Drafter(other_model).draft("Hello", key=old_key)
-    draft = Drafter(other_model).draft("Hello", key=drafting_key(None, other_model), max_tokens=150)
+    key = drafting_key(None, other_model)
+    draft = Drafter(other_model).draft("Hello", key=key, max_tokens=150, seed=0)
     assert verdict(draft.text, store.own_key()) == "found"
     assert store.own_key().fingerprint == old_key.fingerprint
     assert store.own_key().covers(MODEL)
@@ -143,22 +144,34 @@ def test_the_stored_key_does_not_follow_to_a_model_that_cannot_run(empty_home, t
 def test_an_engines_key_drafts_too(other_model):
     config = {"keys": list(range(20)), "ngram_len": 5}
     key = Key.from_engine("school", "transformers", config, other_model)
-    draft = Drafter(other_model).draft("Hello", key=key, max_tokens=300, temperature=1.0)
+    draft = Drafter(other_model).draft("Hello", key=key, max_tokens=300, temperature=1.0, seed=0)
     assert draft.report.verdict == "found"
 
 
 def test_the_command_prints_only_the_text_on_standard_output(empty_home, other_model):
-    result = run_cli("draft", "-", "--model", other_model, "--max-tokens", 150, stdin="Hello")
+    seed_home(empty_home)
+    options = "--model", other_model, "--max-tokens", 150, "--seed", 0
+    result = run_cli("draft", "-", *options, stdin="Hello")
     assert len(result.stdout) == 150 + len("\n")
     assert verdict(result.stdout, store.own_key()) == "found"
     assert "Converting" in result.stderr
     assert "can be found" in result.stderr
 
 
+def test_a_prompt_on_standard_input_reaches_the_model_as_written(empty_home, other_model):
+    prompt = "<!DOCTYPE html><html><body><p hidden>Mend this café's page.</p></body></html>"
+    options = "--model", other_model, "--max-tokens", 1, "--no-watermark", "--json"
+    draft = json.loads(run_cli("draft", "-", *options, stdin=prompt).stdout)
+    chat_ids = load_model(str(other_model)).chat_ids([{"role": "user", "content": prompt}])
+    assert draft["prompt_tokens"] == len(chat_ids)
+
+
 def test_the_command_carries_a_message(empty_home, other_model):
-    store.add(Key.new("bits", "mpac"))
+    store.add(replace(seeded_key("mpac", 0), name="bits"))
     options = "--key", "bits", "--message", "hi", "--top-p", 0.99, "--max-tokens", 600, "--json"
-    draft = json.loads(run_cli("draft", "Hello", "--model", other_model, *options).stdout)
+    draft = json.loads(
+        run_cli("draft", "Hello", "--model", other_model, "--seed", 0, *options).stdout
+    )
     assert draft["report"]["message"] == b"hi".hex()
 
 

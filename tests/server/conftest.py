@@ -1,12 +1,14 @@
 import pytest
 
 from tests.server.daemons import Daemon
+from tests.support import seed_home
 from wiremark.desktop import launcher
 
 
 @pytest.fixture(scope="package")
 def daemon(tmp_path_factory):
-    with Daemon(tmp_path_factory.mktemp("daemon")) as running:
+    seed_home(home := tmp_path_factory.mktemp("daemon"))
+    with Daemon(home) as running:
         yield running
         assert "Unexpected" not in running.log
 

@@ -95,9 +95,10 @@ class Daemon:
         return answer["choices"][0]["message"]["content"]
 
     def long_draft(self):
-        """Now and then the small model gives up on a story after a line, and is asked again."""
-        drafts = (self.draft(max_tokens=140, seed=seed) for seed in range(9))
-        return next(text for text in drafts if len(text.split()) > 85)
+        """With the key that `seed_home` stores, it is the same in every run."""
+        text = self.draft(max_tokens=140, seed=0)
+        assert len(text.split()) > 85, text
+        return text
 
     def start_class(self, essays):
         """The path of a new job that checks `essays`, a dict from file names to texts."""

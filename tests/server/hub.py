@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from tests.support import MODEL
 from wiremark.models import hub, library
 
-# Not the assistant's id, which a check would send for by itself.
+# Not the assistant's id, which a check would download by itself.
 WRITER = "example/writer"
 _DEFAULT_TOKENIZER = f"/{MODEL}/resolve/main/tokenizer.json"
 

@@ -22,7 +22,7 @@ def client(daemon):
 
 
 def test_a_streamed_completion_is_found(client, daemon):
-    request = chat(max_tokens=140, n=2, stream_options={"include_usage": True})
+    request = chat(max_tokens=140, n=2, seed=0, stream_options={"include_usage": True})
     *chunks, last = client.chat.completions.create(
         **request, stream=True, extra_body={"meter": True}
     )
@@ -30,17 +30,13 @@ def test_a_streamed_completion_is_found(client, daemon):
     for chunk in chunks:
         texts[chunk.choices[0].index] += chunk.choices[0].delta.content
     assert texts[0] != texts[1]
-    # Now and then the small model gives up on a story after a line.
-    report = daemon.get("/v1/check", {"text": max(texts, key=len), "quick": True})
-    assert report["verdict"] == "found"
+    for text in texts:
+        assert daemon.get("/v1/check", {"text": text, "quick": True})["verdict"] == "found"
 
-    assert sorted(chunk.choices[0].index for chunk in chunks if chunk.choices[0].delta.role) == [
-        0,
-        1,
-    ]
+    openings = [chunk.choices[0].index for chunk in chunks if chunk.choices[0].delta.role]
+    assert sorted(openings) == [0, 1]
     endings = [chunk.wiremark for chunk in chunks if chunk.choices[0].finish_reason]
-    assert len(endings) == 2
-    assert "found" in [ending["report"]["verdict"] for ending in endings]
+    assert [ending["report"]["verdict"] for ending in endings] == ["found", "found"]
     assert any(chunk.wiremark["meter"] for chunk in chunks)
     assert not last.choices
     assert last.usage.total_tokens == last.usage.prompt_tokens + last.usage.completion_tokens
@@ -114,7 +110,7 @@ def test_a_dropped_connection_stops_the_work(daemon):
 
     wait_until(is_resting)
     started = seconds_worked()
-    with daemon.chunks(n=4, temperature=2) as chunks:
+    with daemon.chunks(n=4, temperature=2, seed=0) as chunks:
         for _ in range(80):
             next(chunks)
         dropped = seconds_worked()

@@ -7,8 +7,11 @@ from tests.support import human_prose
 def test_a_draft_is_found_and_human_prose_is_not(daemon, marked, quick):
     report = daemon.get("/v1/check", {"text": marked, "quick": quick})
     assert (report["verdict"], report["key"]) == ("found", "mine")
-    assert quick or not report["provisional"]
     assert daemon.get("/v1/check", {"text": human_prose(), "quick": quick})["verdict"] != "found"
+
+
+def test_a_full_check_is_never_provisional(daemon, marked):
+    assert not daemon.get("/v1/check", {"text": marked})["provisional"]
 
 
 def test_a_file_becomes_text(daemon):

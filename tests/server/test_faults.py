@@ -11,7 +11,8 @@ import pytest
 
 from tests.server.daemons import WIREMARK, Daemon, chat, wait_until
 from tests.server.hub import WRITER, Hub
-from tests.support import human_prose
+from tests.support import human_prose, seed_home
+from tests.tools import require
 
 ESSAYS = {f"Student {n:02}.txt": human_prose(400, 400 * n) for n in range(40)}
 DIES_WRITING_A_KEY = """
@@ -71,6 +72,7 @@ def test_a_kill_during_a_key_write_and_a_class_job_then_a_full_disk(tmp_path):
     def fingerprints():
         return {key["name"]: key["fingerprint"] for key in daemon.get("/v1/keys")["keys"]}
 
+    seed_home(tmp_path)
     new_key = "/v1/keys/new", {"name": "second", "scheme": "gumbel"}
     with Daemon(tmp_path, command=[sys.executable, "-c", DIES_WRITING_A_KEY]) as daemon:
         job = daemon.start_class(ESSAYS)
@@ -122,6 +124,8 @@ def keyring(environment, *, unlocked):
 
 
 def test_a_locked_keyring(tmp_path):
+    """Its key is random, as the command makes it, and nothing here depends on the key's value."""
+    require("a keyring")
     folders = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_DATA_HOME"), str(tmp_path))
     desktop = {**folders, "PATH": "/usr/bin:/bin", "WIREMARK_HOME": str(tmp_path / "home")}
     desktop["PYTHON_KEYRING_BACKEND"] = "keyring.backends.SecretService.Keyring"
@@ -142,8 +146,9 @@ def test_a_locked_keyring(tmp_path):
 
 
 def test_an_idle_daemon_gives_its_models_memory_back(tmp_path):
+    seed_home(tmp_path)
     with Daemon(tmp_path, "--idle-seconds", 1) as daemon:
-        daemon.draft(max_tokens=4)
+        daemon.draft(max_tokens=4, seed=0)
         loaded = daemon.process.memory_info().rss
         wait_until(lambda: daemon.process.memory_info().rss < loaded - 120e6, seconds=60)
         assert daemon.draft(max_tokens=4, seed=1)

@@ -47,7 +47,7 @@ BAD_BODIES = {
     "wrong type": (b'{"text": 7}', "text: Input should be a valid string"),
     "misspelt": (b'{"text": "a", "promt": "b"}', "promt: there is no such field"),
     "unknown key": (b'{"text": "a", "keys": ["nobody"]}', "no key named"),
-    "oversized": (json.dumps({"text": "a" * (MAX_CHARACTERS + 1)}).encode(), "in parts"),
+    "oversized": (json.dumps({"text": "a" * (MAX_CHARACTERS + 1)}).encode(), "into parts"),
 }
 
 

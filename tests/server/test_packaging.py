@@ -11,7 +11,8 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from tests.server.daemons import Daemon
-from tests.support import MODEL, STORY
+from tests.support import MODEL, STORY, seed_home
+from tests.tools import require
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,19 +34,26 @@ def repository_in(folder):
     return folder
 
 
-def install_and_use(source, folder):
-    uv, wiremark = find_uv_bin(), folder / "venv/bin/wiremark"
+def install(source, folder):
+    """Returns the content of each file of the installed package."""
+    uv = find_uv_bin()
     run(uv, "venv", "--python", sys.executable, folder / "venv")
     run(uv, "pip", "install", "--python", folder / "venv", source)
     packages = run(uv, "pip", "freeze", "--python", folder / "venv")
     assert "numba==" in packages
     assert "torch" not in packages
     assert "transformers" not in packages
+    (package,) = folder.glob("venv/lib/*/site-packages/wiremark")
+    files = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path.relative_to(package): path.read_bytes() for path in files}
 
+
+def use(folder):
+    wiremark = folder / "venv/bin/wiremark"
+    seed_home(folder / "home")
     options = {"cwd": folder, "env": {**os.environ, "WIREMARK_HOME": str(folder / "home")}}
     draft = wiremark, "draft", STORY, "--model", MODEL, "--max-tokens", "100", "--temperature", "1"
-    drafts = (run(*draft, **options) for _ in range(9))
-    text = next(text for text in drafts if len(text.split()) > 60)
+    text = run(*draft, "--seed", "0", **options)
     checked = run(wiremark, "check", "-", "--json", "--key", "mine", input=text, **options)
     assert json.loads(checked)["verdict"] == "found", text
 
@@ -58,9 +66,13 @@ def install_and_use(source, folder):
                 assert response.status == 200
 
 
-def test_a_wheel_and_a_git_url_both_draft_and_check_without_torch(tmp_path):
+def test_a_wheel_and_a_git_url_install_one_package_that_works_without_torch(tmp_path):
+    require("git")
     repository = repository_in(tmp_path / "repository")
     run(find_uv_bin(), "build", "--python", sys.executable, "-o", tmp_path, repository)
     sources = [next(tmp_path.glob("*.whl")), f"git+{repository.as_uri()}"]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(install_and_use, sources, [tmp_path / "wheel", tmp_path / "git"]))
+        from_wheel, from_git = pool.map(install, sources, [tmp_path / "wheel", tmp_path / "git"])
+    assert from_wheel == from_git
+    assert run(tmp_path / "git/venv/bin/wiremark", "--version").startswith("wiremark ")
+    use(tmp_path / "wheel")

@@ -5,14 +5,16 @@ import threading
 
 from aiohttp.test_utils import TestClient, TestServer
 
-from tests.support import human_prose
+from tests.support import human_prose, seed_home
 from wiremark.desktop import ports
 from wiremark.desktop.address import Address
 from wiremark.server.daemon import make_app
 from wiremark.server.pools import POOLS
 
 
-def test_a_keys_only_check_does_not_queue_behind_model_work():
+def test_a_keys_only_check_does_not_queue_behind_model_work(empty_home):
+    seed_home(empty_home)
+
     async def check_while_models_are_busy():
         ours, gate = Address(ports.free_port(), "wm-test"), threading.Event()
         app = make_app(ours)

@@ -5,13 +5,16 @@ import re
 
 from tests.server.daemons import WIREMARK, Daemon, chat, wait_until
 from tests.server.hub import Hub
-from tests.support import human_prose
+from tests.support import human_prose, seed_home
+from tests.tools import require
 from wiremark.keys import store, well_known
 
 PRIVATE = "Quillfeather"
 
 
 def test_drafting_checking_and_a_class_job_connect_to_nothing_and_log_nothing(empty_home, tmp_path):
+    require("strace")
+    seed_home(empty_home)
     well_known.fetch_tokenizers()
     trace, essay = tmp_path / "trace", f"{PRIVATE} wrote this. {human_prose(150)}"
     # System calls are watched, because native libraries could connect without Python knowing.
