@@ -6,9 +6,9 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from tests.schemes.made_up import fixed_key
-from tests.support import drafted, human_prose
-from wiremark import Key
+from tests.keys.seeded import named_key
+from tests.released.frozen import old_draft
+from tests.support import human_prose
 from wiremark.keys import signer, store
 from wiremark.keys.files import key_file, sharing
 from wiremark.keys.stored import path_of
@@ -24,11 +24,11 @@ ISSUER = "<b>Example School</b>"
 
 @pytest.fixture(autouse=True)
 def keys_as_before(own_key):
-    before = [record.name for record in store.stored_keys()]
+    before = [stored.name for stored in store.stored_keys()]
     yield
-    for record in store.stored_keys():
-        if record.name not in before:
-            store.remove(record.name)
+    for stored in store.stored_keys():
+        if stored.name not in before:
+            store.remove(stored.name)
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def press(page, name):
 
 
 def test_a_dropped_key_is_shown_before_it_is_trusted(open_app, issued):
-    content, page = issued(key := Key.new("school")), open_app("keys")
+    content, page = issued(key := named_key("school")), open_app("keys")
     page.locator(".key").first.wait_for()
     page.evaluate(DROP, content.replace("school", "scheol"))
     page.get_by_text("changed after its issuer signed it").wait_for()
@@ -56,7 +56,7 @@ def test_a_dropped_key_is_shown_before_it_is_trusted(open_app, issued):
     shown = page.get_by_role("dialog").inner_text()
     assert all(fact in shown for fact in (ISSUER, key.fingerprint, "can forge"))
     press(page, "Cancel")
-    assert "school" not in [record.name for record in store.stored_keys()]
+    assert "school" not in [stored.name for stored in store.stored_keys()]
 
     page.evaluate(DROP, content)
     press(page, "Trust and import")
@@ -77,11 +77,11 @@ def test_a_key_is_made_retired_and_removed(open_app):
     assert "in no backup" in page.get_by_role("dialog").inner_text()
     press(page, "Remove")
     page.get_by_role("heading", name="Year 9", exact=True).wait_for(state="detached")
-    assert "Year 9" not in [record.name for record in store.stored_keys()]
+    assert "Year 9" not in [stored.name for stored in store.stored_keys()]
 
 
 def test_a_damaged_key_is_pointed_out_and_can_be_removed(open_app):
-    store.add(Key.new("spoilt"))
+    store.add(named_key("spoilt"))
     os.truncate(path_of("spoilt"), 100)
     open_app("setup").get_by_text("'spoilt' cannot be opened").wait_for()
     page = open_app("keys")
@@ -105,8 +105,7 @@ def test_the_signing_name_can_be_changed(open_app):
 def test_a_signed_draft_verifies_on_a_web_page_and_a_changed_one_does_not(
     chromium, site, daemon, issued
 ):
-    key = fixed_key("signature")
-    text = drafted(key, max_tokens=640, temperature=0.7, seed=0).text
+    key, text = old_draft("signature")
     sharing.accept(key_file.read(issued(key).encode()), name="signed")
 
     def overlay_for(draft):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.keys.seeded import named_key
 from tests.support import MODEL, run_cli
 from wiremark import InputError, Key
 from wiremark.keys import signer, store
@@ -17,9 +18,9 @@ FILE, PASSPHRASE = Path("keys.backup"), "café horse staple"
 @pytest.fixture
 def saved(move_to):
     keys = [
-        replace(Key.new("mine"), added=datetime(2020, 1, 1, tzinfo=UTC), retired=True),
+        replace(named_key("mine"), added=datetime(2020, 1, 1, tzinfo=UTC), retired=True),
         Key.from_engine("school", "vllm", {"key": 2**60 + 1}, MODEL),
-        Key.new("signing", "signature"),
+        named_key("signing", "signature"),
     ]
     for key in keys:
         store.add(key)
@@ -76,7 +77,7 @@ def test_weak_passphrases_and_overwriting_are_refused(saved):
 
 
 def test_a_backed_up_key_is_removed_without_a_question():
-    store.add(Key.new("mine"))
+    store.add(named_key("mine", number=1))
     assert run_cli("keys", "backup", stdin=PASSPHRASE).returncode == 0
     assert run_cli("keys", "remove", "mine", stdin="").returncode == 0
     assert len(list(Path().glob(f"*{backup.SUFFIX}"))) == 1

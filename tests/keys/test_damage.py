@@ -34,7 +34,7 @@ def change_character(place):
     return change
 
 
-def change_record(old, new):
+def change_file(old, new):
     def change(name):
         text = path_of(name).read_text()
         assert old in text
@@ -56,14 +56,14 @@ DAMAGE = {
     "secret emptied": lambda name: os.truncate(secret_file(name), 0),
     "secret not text": lambda name: secret_file(name).write_bytes(b"\xff" * 44),
     "secret lost": lambda name: secret_file(name).unlink(),
-    "record emptied": lambda name: os.truncate(path_of(name), 0),
-    "record cut": lambda name: os.truncate(path_of(name), path_of(name).stat().st_size - 9),
-    "setting changed": change_record('"held_back": 0.25', '"held_back": 0.35'),
-    "scheme misspelt": change_record("gumbel", "gumbal"),
-    "name changed": change_record('"mine"', '"mime"'),
+    "file emptied": lambda name: os.truncate(path_of(name), 0),
+    "file cut": lambda name: os.truncate(path_of(name), path_of(name).stat().st_size - 9),
+    "setting changed": change_file('"held_back": 0.25', '"held_back": 0.35'),
+    "scheme misspelt": change_file("gumbel", "gumbal"),
+    "name changed": change_file('"mine"', '"mime"'),
     "half held back changed": change_character(35),
-    "fingerprint changed": change_record('"fingerprint": "', '"fingerprint": "0'),
-    "tokenizer renamed": change_record("135M", "136M"),
+    "fingerprint changed": change_file('"fingerprint": "', '"fingerprint": "0'),
+    "tokenizer renamed": change_file("135M", "136M"),
 }
 
 
@@ -123,11 +123,11 @@ def test_damage_is_noticed_and_mended(two_keys, damage):
         "shared half changed",
         "secret cut in the half held back",
         "half held back lost",
-        "record cut",
+        "file cut",
     ],
 )
 def test_so_is_damage_in_a_released_home(empty_home, damage):
-    """Its records have no checksum."""
+    """Its stored keys have no checksum."""
     copy_home(empty_home)
     DAMAGE[damage]("mine")
     assert_noticed_then_mended(FOLDER / "keys.wiremark-backup")
@@ -144,7 +144,7 @@ def test_a_change_from_before_the_checksum_is_mended_and_neither_secret_is_lost(
 
 
 def test_the_other_keys_are_still_listed_and_backed_up(two_keys, move_to):
-    DAMAGE["record emptied"]("mine")
+    DAMAGE["file emptied"]("mine")
     listed = run_cli("keys", "list", "--json")
     problems = {key["name"]: key["problem"] for key in map(json.loads, listed.stdout.splitlines())}
     assert (listed.returncode, problems["kgw"]) == (0, None)
@@ -158,22 +158,22 @@ def test_the_other_keys_are_still_listed_and_backed_up(two_keys, move_to):
     assert backup.restore(Path("partial"), PASSPHRASE).keys == {"kgw": "restored"}
 
 
-def test_a_record_whose_name_is_lost_can_be_restored_or_removed(two_keys):
+def test_a_stored_key_whose_name_is_lost_can_be_restored_or_removed(two_keys):
     os.truncate(path_of("kgw"), 0)
     assert store.own_key().name == "mine"
     assert "could not be read" in backup.restore(FILE, PASSPHRASE).keys["kgw"]
-    DAMAGE["record cut"]("mine")
-    change_record('"name": "kgw"', '"name": kgw')("kgw")
+    DAMAGE["file cut"]("mine")
+    change_file('"name": "kgw"', '"name": kgw')("kgw")
     assert backup.restore(FILE, PASSPHRASE).keys == {"mine": "restored", "kgw": "restored"}
     os.truncate(path_of("kgw"), 0)
     store.remove(store.stored_keys()[0].name)
-    assert [record.name for record in store.stored_keys()] == ["mine"]
+    assert [stored.name for stored in store.stored_keys()] == ["mine"]
 
 
-def test_a_backup_never_replaces_another_keys_damaged_record(two_keys, move_to):
+def test_a_backup_never_replaces_another_keys_damaged_file(two_keys, move_to):
     move_to("other")
     store.own_key()
-    DAMAGE["record cut"]("mine")
+    DAMAGE["file cut"]("mine")
     before = path_of("mine").read_bytes()
     assert "mine-2" in backup.restore(FILE, PASSPHRASE).keys
     assert path_of("mine").read_bytes() == before
@@ -186,20 +186,20 @@ def test_a_key_file_mends_an_imported_key_but_never_replaces_an_own_one(two_keys
         sharing.accept(file)
     move_to("teacher")
     sharing.accept(file)
-    for damage in ("secret lost", "record cut"):
+    for damage in ("secret lost", "file cut"):
         DAMAGE[damage]("mine")
         assert sharing.accept(file).secret == file.key.secret
-    assert [store.problem_of(record) for record in store.stored_keys()] == [None]
+    assert [store.problem_of(stored) for stored in store.stored_keys()] == [None]
 
 
-@pytest.mark.parametrize("damage", ["secret changed", "secret cut", "record cut"])
+@pytest.mark.parametrize("damage", ["secret changed", "secret cut", "file cut"])
 def test_a_damaged_signing_identity_is_noticed_and_mended(two_keys, empty_home, damage):
-    you, record = signer.own_signer(), empty_home / "signer.json"
-    secret = empty_home / "secrets" / json.loads(record.read_bytes())["receipt"]["id"]
+    you, stored = signer.own_signer(), empty_home / "signer.json"
+    secret = empty_home / "secrets" / json.loads(stored.read_bytes())["receipt"]["id"]
     if damage == "secret changed":
         secret.write_bytes(base64.b64encode(bytes(32)))
     else:
-        os.truncate(record if damage == "record cut" else secret, 20)
+        os.truncate(stored if damage == "file cut" else secret, 20)
     with pytest.raises(UnavailableError, match="Restore a backup"):
         signer.seal("report", b"")
     saved = backup.write(Path("partial"), PASSPHRASE)
@@ -210,6 +210,6 @@ def test_a_damaged_signing_identity_is_noticed_and_mended(two_keys, empty_home, 
 
 
 def test_destroying_keys_takes_a_damaged_ones_secret_too(two_keys, empty_home):
-    DAMAGE["record cut"]("mine")
+    DAMAGE["file cut"]("mine")
     assert installation.destroy_keys() == 2
     assert not [*empty_home.glob("keys/*"), *empty_home.glob("secrets/*")]

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.keys.seeded import named_key
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
 from wiremark.keys import pinning, signer, store
@@ -33,7 +34,7 @@ def signed_anew(content, **changes):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_file_holds_what_it_says_and_no_more(scheme):
-    key = Key.new("mine", scheme)
+    key = named_key("mine", scheme)
     content = key_file.write(key)
     file = key_file.read(content)
     assert file.holds == PARTIAL.get(scheme, "whole key")
@@ -47,7 +48,7 @@ def test_a_file_holds_what_it_says_and_no_more(scheme):
 
 @pytest.mark.parametrize("scheme", ["signature", "bileve", "upv"])
 def test_a_public_key_cannot_draft(scheme):
-    public = key_file.read(key_file.write(Key.new("mine", scheme))).key
+    public = key_file.read(key_file.write(named_key("mine", scheme))).key
     with pytest.raises(InputError, match="public"):
         Drafter(MODEL).draft(STORY, key=public)
 
@@ -60,7 +61,7 @@ def test_an_engines_key_travels_whole():
 
 
 def test_every_changed_character_is_refused_or_changes_nothing(small_model):
-    content = key_file.write(Key.new("mine", tokenizer=small_model("small")))
+    content = key_file.write(named_key("mine", tokenizer=small_model("small")))
     ((sha256, copy),) = key_file.read(content).tokenizers.items()
     for place, byte in enumerate(content):
         for changed in {byte ^ 1, byte ^ 32} if byte > 32 else ():
@@ -80,7 +81,7 @@ def carrying(content, tokenizer):
 
 
 def test_a_tokenizer_is_not_unpacked_beyond_the_limit():
-    content = key_file.write(Key.new("mine"))
+    content = key_file.write(named_key("mine"))
     key_file.read(carrying(content, b" " * pinning.MAX_TOKENIZER_BYTES))
     with pytest.raises(InputError):
         key_file.read(carrying(content, b" " * (pinning.MAX_TOKENIZER_BYTES + 1)))
@@ -92,7 +93,7 @@ def test_a_tokenizer_is_not_unpacked_beyond_the_limit():
     ids=len,
 )
 def test_a_file_that_carries_no_usable_tokenizer_is_not_imported(tokenizer, move_to):
-    file = key_file.read(carrying(key_file.write(Key.new("mine")), tokenizer))
+    file = key_file.read(carrying(key_file.write(named_key("mine")), tokenizer))
     move_to("teacher")
     with pytest.raises(InputError, match="not a usable tokenizer"):
         sharing.accept(file)
@@ -101,7 +102,7 @@ def test_a_file_that_carries_no_usable_tokenizer_is_not_imported(tokenizer, move
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_again_on_windows_still_reads(encoding):
-    content = key_file.write(key := Key.new("mine"))
+    content = key_file.write(key := named_key("mine"))
     saved = content.decode().replace("\n", "\r\n").encode(encoding)
     assert key_file.read(saved).key.fingerprint == key.fingerprint
 
@@ -132,7 +133,7 @@ def test_a_reports_signature_is_no_key_files():
     ids=ascii,
 )
 def test_a_good_signature_does_not_excuse_bad_contents(changes):
-    content = key_file.write(Key.new("mine"))
+    content = key_file.write(named_key("mine"))
     key_file.read(signed_anew(content))
     with pytest.raises(InputError) as refusal:
         key_file.read(signed_anew(content, **changes))
@@ -164,13 +165,13 @@ def test_other_files_are_refused(content):
 
 
 def test_a_newer_version_is_named():
-    content = key_file.write(Key.new("mine")).replace(b'"version": 2', b'"version": 3')
+    content = key_file.write(named_key("mine")).replace(b'"version": 2', b'"version": 3')
     with pytest.raises(InputError, match="Upgrade"):
         key_file.read(content)
 
 
 def test_spliced_files_give_the_key_or_an_explanation(small_model):
-    key = Key.new("mine", tokenizer=small_model("small"))
+    key = named_key("mine", tokenizer=small_model("small"))
     content, rng = key_file.write(key), random.Random(0)
     for _ in range(3000):
         a, b, c = (rng.randrange(len(content)) for _ in range(3))
@@ -201,7 +202,7 @@ CHANGES = st.one_of(
 
 @pytest.mark.parametrize("kind", ["gumbel", "signature", "transformers"])
 def test_any_signed_contents_give_a_working_key_or_an_explanation(kind, monkeypatch):
-    key = Key.new("mine", kind) if kind in SCHEMES else Key.from_engine("mine", kind, {}, MODEL)
+    key = named_key("mine", kind) if kind in SCHEMES else Key.from_engine("mine", kind, {}, MODEL)
     content = key_file.write(key)
     # A dishonest issuer would state the fingerprint of the changed key.
     monkeypatch.setattr(Key, "fingerprint", key.fingerprint)

@@ -10,6 +10,7 @@ from threading import Barrier
 
 import pytest
 
+from tests.keys.seeded import named_key
 from tests.keys.test_key_file import signed_anew
 from tests.models.tiny import CONFIG
 from tests.released.frozen import FOLDER, UNMARKED, copy_home, old_draft
@@ -86,7 +87,7 @@ def test_a_models_later_revision_is_added_beside_the_first(private_model, small_
     assert draft_with(revised) == stored
 
 
-def test_a_released_record_is_pinned_when_first_opened(empty_home, without_a_hub):
+def test_a_released_key_is_pinned_when_first_opened(empty_home, without_a_hub):
     copy_home(empty_home)
     assert store.stored_key("kgw").pins == {}
     store.load("kgw")
@@ -116,7 +117,7 @@ def test_a_released_key_file_takes_only_the_folder_that_it_names(private_model, 
 def test_doctor_names_a_key_that_cannot_read_until_its_file_is_imported_again(
     private_model, move_to, restart, tmp_path
 ):
-    store.add(Key.new("school", tokenizer=private_model))
+    store.add(named_key("school", tokenizer=private_model))
     file = key_file.read(sharing.export("school"))
     move_to("teacher")
     sharing.accept(file)
@@ -131,7 +132,7 @@ def test_doctor_names_a_key_that_cannot_read_until_its_file_is_imported_again(
 
 
 def test_two_first_drafts_at_once_keep_both_tokenizers(small_model, monkeypatch):
-    store.add(Key.new("mine"))
+    store.add(named_key("mine"))
     models, both_have_read = [small_model("one"), small_model("two")], Barrier(2)
     monkeypatch.setattr(drafting, "read_architecture", lambda *_: both_have_read.wait(60))
     with ThreadPoolExecutor(2) as pool:
@@ -141,7 +142,7 @@ def test_two_first_drafts_at_once_keep_both_tokenizers(small_model, monkeypatch)
 
 def test_an_older_backup_is_not_current_and_restoring_merges(small_model, move_to):
     one, two = small_model("one"), small_model("two")
-    store.add(Key.new("mine"))
+    store.add(named_key("mine"))
     backup.write(Path("older"), PASSPHRASE)
     assert not store.stored_key("mine").only_copy
     draft_with(one)
@@ -153,8 +154,8 @@ def test_an_older_backup_is_not_current_and_restoring_merges(small_model, move_t
     backup.restore(Path("older"), PASSPHRASE)
     draft_with(two)
     assert "tokenizers" in backup.restore(Path("newer"), PASSPHRASE).keys["mine"]
-    record = store.stored_key("mine")
-    assert (set(record.pins), record.only_copy) == ({MODEL, one, two}, True)
+    stored = store.stored_key("mine")
+    assert (set(stored.pins), stored.only_copy) == ({MODEL, one, two}, True)
 
 
 def test_one_mark_held_for_two_models_is_restored_for_both(small_model, move_to):
@@ -169,7 +170,7 @@ def test_one_mark_held_for_two_models_is_restored_for_both(small_model, move_to)
 
 def test_a_tokenizer_goes_with_the_last_key_that_uses_it(empty_home):
     for name in ("first", "second"):
-        store.add(Key.new(name))
+        store.add(named_key(name))
     for name, copies_left in (("first", 1), ("second", 0)):
         store.remove(name)
         assert len(list(empty_home.glob("tokenizers/*"))) == copies_left

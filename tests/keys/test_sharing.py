@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.browser.site import Reply, Site
-from tests.support import drafted, run_cli
-from wiremark import InputError, Key, UnavailableError
+from tests.classroom.commands import wiremark
+from tests.keys.seeded import named_key
+from tests.released.frozen import old_draft
+from tests.support import run_cli
+from wiremark import InputError, UnavailableError
 from wiremark.keys import signer, store
 from wiremark.keys.files import key_file, sharing
 from wiremark.keys.files.download import download
@@ -22,16 +25,16 @@ def issue(key, issuer="Example School"):
 
 
 def test_another_home_imports_a_key_and_finds_its_drafts(move_to):
-    store.add(key := Key.new("school"))
-    essay = drafted(key, max_tokens=260, seed=1).text
-    assert run_cli("keys", "export", "school", "--issuer", "Example School").returncode == 0
+    key, essay = old_draft("gumbel")
+    store.add(replace(key, name="school"))
+    assert wiremark("keys", "export", "school", "--issuer", "Example School").status == 0
 
     move_to("teacher")
     good = Path("school.wiremark-key")
     Path("changed").write_text(good.read_text().replace("Example", "Another"))
-    refused = run_cli("keys", "import", "changed")
-    assert (refused.returncode, store.stored_keys()) == (2, [])
-    assert "changed after" in refused.stderr
+    refused = wiremark("keys", "import", "changed")
+    assert (refused.status, store.stored_keys()) == (2, [])
+    assert "changed after" in refused.err
 
     shown = run_cli("keys", "import", good, stdin="").stdout
     assert all(fact in shown for fact in ("Example School", key.fingerprint, "can forge"))
@@ -42,7 +45,7 @@ def test_another_home_imports_a_key_and_finds_its_drafts(move_to):
 
 
 def test_a_script_can_insist_on_a_fingerprint(move_to):
-    store.add(key := Key.new("school"))
+    store.add(key := named_key("school"))
     content = sharing.export("school").decode()
     move_to("teacher")
     for fingerprint, status in (("0000-0000-0000-0000", 2), (key.fingerprint.upper(), 0)):
@@ -51,7 +54,7 @@ def test_a_script_can_insist_on_a_fingerprint(move_to):
 
 
 def test_an_import_is_dated_on_arrival_and_replaces_nothing(move_to):
-    file = issue(replace(Key.new("mine"), added=datetime(2001, 1, 1, tzinfo=UTC)))
+    file = issue(replace(named_key("mine"), added=datetime(2001, 1, 1, tzinfo=UTC)))
     move_to("teacher")
     own = store.own_key()
     imported = sharing.accept(file)
@@ -62,7 +65,7 @@ def test_an_import_is_dated_on_arrival_and_replaces_nothing(move_to):
 
 
 def test_a_newer_file_retires_a_key_and_an_older_one_cannot_undo_that(move_to):
-    older = issue(Key.new("school"))
+    older = issue(named_key("school"))
     store.retire("school")
     newer = key_file.read(sharing.export("school"))
     move_to("teacher")
@@ -72,10 +75,10 @@ def test_a_newer_file_retires_a_key_and_an_older_one_cannot_undo_that(move_to):
 
 
 def test_a_second_issuer_of_the_same_name_is_pointed_out(move_to):
-    real = issue(Key.new("school"))
+    real = issue(named_key("school"))
     assert sharing.standing(real.issuer) == "you"
     move_to("impostor")
-    fake = issue(Key.new("school"))
+    fake = issue(named_key("school", number=1))
     stolen = key_file.read(key_file.write(real.key))
     move_to("teacher")
     assert not sharing.offer(real).suspicious
@@ -87,13 +90,13 @@ def test_a_second_issuer_of_the_same_name_is_pointed_out(move_to):
 
 
 def test_an_export_overwrites_only_an_earlier_file_of_the_same_key(move_to):
-    store.add(ours := Key.new("mine"))
+    store.add(ours := named_key("mine"))
     first = sharing.save_in(Path(), sharing.export("mine"))
     store.retire("mine")
     assert sharing.save_in(Path(), sharing.export("mine")) == first
     move_to("another")
-    store.add(theirs := Key.new("mine"))
-    assert "mine-2.wiremark-key" in run_cli("keys", "export", "mine").stdout
+    store.add(theirs := named_key("mine", number=1))
+    assert "mine-2.wiremark-key" in wiremark("keys", "export", "mine").out
     (essay := Path("essay.txt")).write_text("Mine.")
     for taken in (first, essay):
         with pytest.raises(InputError, match="already exists"):
@@ -118,7 +121,7 @@ def site(tmp_path, monkeypatch):
 
 
 def test_a_key_is_fetched_over_https(site):
-    content = key_file.write(Key.new("school"))
+    content = key_file.write(named_key("school"))
     site.routes["/moved"] = Reply(headers={"Location": site.add(content)}, status=302)
     assert download("https://page.test/moved", key_file.MAX_BYTES) == content
 

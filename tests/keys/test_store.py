@@ -3,13 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.keys.seeded import named_key
 from tests.support import MODEL, STORY, run_cli
 from wiremark import Drafter, InputError, Key
 from wiremark.keys import store, vault
 
 
 def names():
-    return [record.name for record in store.stored_keys()]
+    return [stored.name for stored in store.stored_keys()]
 
 
 def test_two_homes_never_share_keys(move_to):
@@ -26,9 +27,9 @@ def test_first_runs_at_once_make_one_key():
 
 
 def test_a_name_is_never_overwritten_whatever_its_case():
-    store.add(key := Key.new("Year 9"))
+    store.add(key := named_key("Year 9"))
     with pytest.raises(InputError, match="already a key"):
-        store.add(Key.new("year 9"))
+        store.add(named_key("year 9"))
     assert store.load("YEAR 9") == key
 
 
@@ -39,7 +40,7 @@ def test_unsafe_names_are_refused(name):
 
 
 def test_a_failed_write_leaves_the_key_as_it_was(monkeypatch):
-    store.add(key := Key.new("mine"))
+    store.add(key := named_key("mine"))
 
     def disk_full(_):
         raise OSError("No space left on device")
@@ -48,13 +49,13 @@ def test_a_failed_write_leaves_the_key_as_it_was(monkeypatch):
     with pytest.raises(OSError):
         store.retire("mine")
     with pytest.raises(OSError):
-        store.add(Key.new("other"))
+        store.add(named_key("other"))
     assert store.load_all() == [key]
 
 
 def test_a_key_removed_during_a_check_is_simply_left_out(monkeypatch):
     for name in ("first", "second"):
-        store.add(Key.new(name))
+        store.add(named_key(name))
     get = vault.get
 
     def remove_then_get(receipt):
@@ -76,8 +77,8 @@ def test_a_retired_key_checks_but_does_not_draft():
 
 
 def test_removing_the_only_copy_of_a_key_asks_first():
-    store.add(Key.new("first"))
-    store.add(Key.new("second"))
+    store.add(named_key("first"))
+    store.add(named_key("second"))
     unanswered = run_cli("keys", "remove", "first", stdin="")
     assert (unanswered.returncode, len(names())) == (2, 2)
     assert "--yes" in unanswered.stderr

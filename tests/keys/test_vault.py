@@ -8,7 +8,9 @@ import sys
 
 import pytest
 
-from wiremark import Key, UnavailableError
+from tests.keys.seeded import named_key
+from tests.tools import require
+from wiremark import UnavailableError
 from wiremark.keys import store, vault
 
 WITH_A_KEYRING = """
@@ -40,7 +42,7 @@ collection.lock()
 assert refused(lambda: vault.get(receipt))
 assert refused(lambda: store.add(Key.new("late"))), "a locked keyring must not mean files"
 assert refused(lambda: store.remove("kept"))
-assert [record.name for record in store.stored_keys()] == ["kept"]
+assert [stored.name for stored in store.stored_keys()] == ["kept"]
 assert not list(home.folder("secrets").iterdir())
 print("all shown")
 """
@@ -56,6 +58,7 @@ kill $keyring
 
 
 def test_a_real_keyring_holds_the_secret_and_no_file_does(tmp_path, empty_home):
+    require("a keyring")
     (account := tmp_path / "account").mkdir(mode=0o700)
     # Nothing of the desktop's is passed on, so its own keyring is out of reach.
     environment = {name: os.environ[name] for name in ("PATH", "WIREMARK_HOME", "WIREMARK_CACHE")}
@@ -70,7 +73,7 @@ def test_a_real_keyring_holds_the_secret_and_no_file_does(tmp_path, empty_home):
 
 
 def test_with_no_keyring_secrets_go_to_private_files_and_the_user_is_told_once(empty_home, caplog):
-    keys = [Key.new("first"), Key.new("second")]
+    keys = [named_key("first"), named_key("second")]
     for key in keys:
         store.add(key)
     assert store.load_all() == keys

@@ -146,3 +146,11 @@ def test_the_assistants_failed_download_is_told_and_tried_again(served, empty_ca
     os.utime(assistant._attempt(), (0, tried - assistant.RETRY_SECONDS - 1))
     assistant.default_assistant()
     wait_until(lambda: "gated" in assistant.download_failure())
+
+
+def test_the_hubs_telemetry_is_off_during_a_download_and_only_then(served, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    served.come_online()
+    seen = set()
+    hub.fetch(WRITER, "config.json", lambda _: seen.add(constants.HF_HUB_DISABLE_TELEMETRY))
+    assert (seen, constants.HF_HUB_DISABLE_TELEMETRY) == ({True}, False)

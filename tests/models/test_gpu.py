@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tests.keys.seeded import named_key
 from tests.models.jobs import crowd, worst_divergence
 from tests.models.tiny import SHAPES, divergence, write_model
-from wiremark import Detector, Drafter, Key, UnavailableError
+from wiremark import Detector, Drafter, UnavailableError
 from wiremark.models import library
 from wiremark.models.runtime import placement
 from wiremark.models.runtime.model import Model, load_model
@@ -50,6 +51,6 @@ def test_a_gpu_reads_and_writes_as_the_cpu_does(models):
 
 
 def test_a_mark_made_on_a_gpu_is_found_without_one(models):
-    key = Key.new("mine", tokenizer=models[0].name)
+    key = named_key("mine", tokenizer=models[0].name)
     draft = Drafter(models[0].name).draft("Hello", key=key, max_tokens=200, temperature=1.0)
     assert Detector([key], assistant=None).check(draft.text).verdict == "found"

@@ -16,7 +16,7 @@ from safetensors.numpy import load_file, save_file
 from tests.models.tiny import CONFIG, write_model
 from tests.support import run_cli
 from wiremark import InputError
-from wiremark.models import defaults, library
+from wiremark.models import LARGE_MODEL, MEDIUM_MODEL, defaults, library
 from wiremark.models.runtime.model import is_ready, load_model
 
 IDS = np.arange(20)
@@ -106,7 +106,7 @@ def test_models_are_added_listed_and_removed(tiny, empty_home):
     listed = json.loads(run_cli("models", "list", "--json").stdout)
     assert listed == {"model": tiny, "bytes": library.size(tiny), "default": True}
     assert run_cli("models", "remove", tiny).returncode == 0
-    assert defaults.default_model() in (defaults.STANDARD, defaults.LIGHT)
+    assert defaults.default_model() in (LARGE_MODEL, MEDIUM_MODEL)
     assert Path(tiny, "model.safetensors").exists()
     with pytest.raises(InputError, match="not installed"):
         library.remove(tiny)

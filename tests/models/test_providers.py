@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.keys.seeded import named_key
 from tests.models.jobs import crowd, worst_divergence
 from tests.models.tiny import divergence
-from tests.support import MODEL, human_prose, run_cli
-from wiremark import Detector, Drafter, InputError, Key
+from tests.support import MODEL, human_prose, run_cli, seed_home
+from tests.tools import require
+from wiremark import Detector, Drafter, InputError
 from wiremark.draft.drafter import Request
 from wiremark.keys import store
 from wiremark.models import library
@@ -51,6 +53,7 @@ def offer(monkeypatch):
 
 @pytest.fixture
 def software_adapter(monkeypatch):
+    require("Vulkan")
     monkeypatch.setenv("VK_DRIVER_FILES", str(next(LAVAPIPE.glob("lvp_icd*.json"))))
     monkeypatch.setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
 
@@ -72,7 +75,7 @@ def test_a_cache_in_other_memory_follows_the_batch(tiny, offer):
 
 def test_replies_that_fork_are_written_on_the_cpu(tiny, offer):
     offer(HalfPrecision())
-    keys = [Key.new("mine", scheme, tiny) for scheme in ("gumbel", "signature")]
+    keys = [named_key("mine", scheme, tokenizer=tiny) for scheme in ("gumbel", "signature")]
     drafts = Drafter(tiny).draft_many(Request("Hello", key=key, max_tokens=900) for key in keys)
     assert [draft.provider for draft in drafts] == ["Half", "CPU"]
 
@@ -85,10 +88,11 @@ def test_a_processor_that_answers_wrongly_is_passed_over(tiny, offer, caplog):
 
 
 def test_a_driver_without_cuda_is_passed_over_quietly(tiny, monkeypatch, capfd):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     load = ctypes.CDLL
     monkeypatch.setattr(ctypes, "CDLL", lambda name: name == "libcuda.so.1" or load(name))
     said = " ".join(load_model(tiny).passed_over)
-    assert "cuda extra" in said or load_model(tiny).network.provider.name == "CUDA"
+    assert "cuda extra" in said
     assert capfd.readouterr() == ("", "")
 
 
@@ -103,15 +107,17 @@ def test_an_unknown_provider_is_refused(tiny, monkeypatch):
 
 def test_a_draft_through_webgpu_is_found(tiny, empty_home, software_adapter, monkeypatch):
     monkeypatch.setenv(placement.SETTING, "webgpu")
-    result = run_cli("draft", "Hello", "--model", tiny, "--max-tokens", 60, "--json")
+    seed_home(empty_home)
+    result = run_cli("draft", "Hello", "--model", tiny, "--max-tokens", 60, "--seed", 0, "--json")
     draft = json.loads(result.stdout)
     assert draft["provider"] == "WebGPU"
     assert Detector([store.own_key()], assistant=None).check(draft["text"]).verdict == "found"
 
 
-def test_a_software_adapter_is_never_chosen_unasked(tiny, software_adapter):
+def test_a_software_adapter_is_never_chosen_unasked(tiny, software_adapter, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     library.install(tiny)
     script = "from wiremark.models.runtime.model import describe_provider as d; print(d())"
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "WebGPU is in use" not in said
-    assert "times slower than the CPU" in said or "CUDA is in use" in said
+    assert "times slower than the CPU" in said

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.keys.seeded import named_key
 from tests.server.daemons import Daemon
-from wiremark import Key
 from wiremark.keys.files import key_file
 
 
@@ -39,7 +39,7 @@ def test_no_reply_holds_key_material(daemon, tmp_path_factory):
 
 
 def test_an_offer_stores_nothing_until_it_is_accepted(daemon):
-    offered = daemon.get("/v1/keys/offer", key_file.write(Key.new("offered")))
+    offered = daemon.get("/v1/keys/offer", key_file.write(named_key("offered")))
     assert "offered" not in json.dumps(daemon.get("/v1/keys"))
     assert "offered" in json.dumps(daemon.get("/v1/keys/import", {"ticket": offered["ticket"]}))
     assert daemon.ask("/v1/keys/import", {"ticket": offered["ticket"]})[0] == 400
