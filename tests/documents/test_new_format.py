@@ -12,8 +12,8 @@ BOOK_FORMAT = """
 from wiremark.documents.base.format import ZIP, Format
 from wiremark.documents.base.zips import open_zip
 
-def read_book(suffix, content, omissions):
-    return open_zip(content).read("chapter").decode()
+def read_book(file):
+    return open_zip(file.content).read("chapter").decode()
 
 FORMAT = Format(read_book, suffixes=("epub",), openings=(ZIP,))
 """
@@ -40,4 +40,11 @@ def test_choosing_a_format_imports_no_parser():
     )
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "wiremark.documents.formats.pdf" in imported
-    assert not imported & {"chardet", "numpy", "pypdfium2", "python_calamine", "selectolax"}
+    assert not imported & {
+        "chardet",
+        "numpy",
+        "psutil",
+        "pypdfium2",
+        "python_calamine",
+        "selectolax",
+    }

@@ -1,18 +1,18 @@
 """Choosing a file's format, by its suffix and its opening bytes, and reading it."""
 
 import pkgutil
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import NamedTuple, cast
 
 from wiremark.documents import formats
 from wiremark.documents.base import refusals
-from wiremark.documents.base.format import OLD_OFFICE, Format, Table
+from wiremark.documents.base.format import OLD_OFFICE, FileInput, Format, Table
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.plain import read_plain
 from wiremark.errors import InputError, require_length
 
-_PLAIN = Format(lambda suffix, content, omissions: read_plain(content))
+_PLAIN = Format(lambda file: read_plain(file.content))
 
 
 class Reading(NamedTuple):
@@ -31,7 +31,7 @@ def is_plain(name: str, content: bytes) -> bool:
 
 def read_file(name: str, content: bytes) -> Reading:
     omissions = Omissions()
-    read = _format_of(name, content).read(suffix_of(name), content, omissions)
+    read = _format_of(name, content).read(_input(name, content, omissions))
     if isinstance(read, str):
         require_length(len(read))
         if not read.strip():
@@ -39,12 +39,15 @@ def read_file(name: str, content: bytes) -> Reading:
     return Reading(read, omissions.notes())
 
 
-def read_embedded(name: str, content: bytes, omissions: Omissions) -> str:
-    """The text of a file that another file shows within its own body."""
+def _input(name: str, content: bytes, omissions: Omissions) -> FileInput:
+    return FileInput(suffix_of(name), content, omissions, partial(_read_embedded, omissions))
+
+
+def _read_embedded(omissions: Omissions, name: str, content: bytes) -> str:
     chosen = _format_of(name, content)
     if chosen.gives_tables:
         return read_plain(content)
-    return cast(str, chosen.read(suffix_of(name), content, omissions))
+    return cast(str, chosen.read(_input(name, content, omissions)))
 
 
 def _why_no_text(omissions: Omissions) -> str:

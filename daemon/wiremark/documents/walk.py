@@ -9,7 +9,6 @@ from pathlib import Path
 from wiremark.documents.base import limits
 from wiremark.documents.base.format import Table
 from wiremark.documents.base.omissions import printable
-from wiremark.documents.isolation import read_isolated
 from wiremark.documents.reading import is_plain, read_file, suffix_of
 from wiremark.errors import InputError
 
@@ -156,8 +155,12 @@ class _Walk:
                 f"Over {limits.ALL_CHARACTERS:,} characters came before this file. Check it apart."
             )
         name, content = path[-1], file.load()
-        reader = read_file if is_plain(name, content) else read_isolated
-        read, notes = reader(name, content)
+        if is_plain(name, content):
+            read, notes = read_file(name, content)
+        else:
+            from wiremark.documents.isolation import read_isolated
+
+            read, notes = read_isolated(name, content)
         documents = [Document(path, read)] if isinstance(read, str) else _answers(path, read)
         if len(documents) > limits.FILES:
             raise InputError(f"The table has over {limits.FILES:,} answers. Split it into parts.")

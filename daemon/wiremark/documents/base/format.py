@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wiremark.documents.base.omissions import Omissions
 
@@ -12,11 +13,17 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also begins a new Office file that has a pas
 Table = dict[int, dict[int, str]]
 
 
+class FileInput(NamedTuple):
+    suffix: str
+    content: bytes
+    omissions: Omissions  # collects whatever is left out of the text
+    read_embedded: Callable[[str, bytes], str]  # reads a file within this one, by name and content
+
+
 @dataclass(frozen=True)
 class Format:
-    # Takes the file's suffix and content, and gives the text that a reader sees. Whatever it
-    # leaves out goes into the omissions. It raises InputError for a file that it cannot read.
-    read: Callable[[str, bytes, Omissions], str | list[Table]]
+    # Returns the text that a person would see, or raises InputError.
+    read: Callable[[FileInput], str | list[Table]]
     suffixes: tuple[str, ...] = ()  # in lower case, without the dot
     openings: tuple[bytes, ...] = ()  # the bytes that such a file begins with, if they are fixed
     any_name: bool = False  # whether the opening alone identifies the file, whatever its suffix

@@ -5,17 +5,16 @@ import io
 from collections import Counter
 from contextlib import suppress
 
-from wiremark.documents.base.format import ZIP, Format, Table
-from wiremark.documents.base.omissions import Omissions
+from wiremark.documents.base.format import ZIP, FileInput, Format, Table
 from wiremark.documents.formats.workbook import filled_cells, read_workbook
 from wiremark.documents.plain import read_plain
 from wiremark.errors import InputError, require_length
 
 
-def read_csv(suffix: str, content: bytes, omissions: Omissions) -> list[Table]:
-    if content.startswith(ZIP):  # a workbook that was only renamed
-        return read_workbook(suffix, content, omissions)
-    text = read_plain(content)
+def read_csv(file: FileInput) -> list[Table]:
+    if file.content.startswith(ZIP):  # a workbook that was only renamed
+        return read_workbook(file)
+    text = read_plain(file.content)
     require_length(len(text))
     readings = []
     for delimiter in ",;\t|":

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from wiremark.documents.base import limits, refusals
 from wiremark.documents.base import omissions as kinds
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour
-from wiremark.documents.base.format import Format
+from wiremark.documents.base.format import FileInput, Format
 from wiremark.documents.base.omissions import Omissions
 from wiremark.documents.base.paragraphs import join_paragraphs, join_surrogates
 from wiremark.errors import InputError
@@ -63,10 +63,10 @@ class _Group:
     fallback_bytes: int = 1  # how many follow each Unicode character, for readers that lack it
 
 
-def read_rtf(suffix: str, content: bytes, omissions: Omissions) -> str:
-    limits.require_size(len(content), limits.MARKUP_BYTES)
-    reader, place = _Reader(omissions), 0
-    while piece := _PIECE.match(content, place):
+def read_rtf(file: FileInput) -> str:
+    limits.require_size(len(file.content), limits.MARKUP_BYTES)
+    reader, place = _Reader(file.omissions), 0
+    while piece := _PIECE.match(file.content, place):
         place = piece.end()
         if piece["word"] == b"bin":
             place += abs(int(piece["number"] or 0))

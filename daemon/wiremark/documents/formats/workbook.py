@@ -4,26 +4,26 @@ import io
 from collections.abc import Iterable
 
 from wiremark.documents.base import refusals
-from wiremark.documents.base.format import OLD_OFFICE, ZIP, Format, Table
-from wiremark.documents.base.omissions import Omissions, printable
+from wiremark.documents.base.format import OLD_OFFICE, ZIP, FileInput, Format, Table
+from wiremark.documents.base.omissions import printable
 from wiremark.errors import InputError, require_length
 
 
-def read_workbook(suffix: str, content: bytes, omissions: Omissions) -> list[Table]:
+def read_workbook(file: FileInput) -> list[Table]:
     """A table for each sheet, in the order of their tabs. A hidden sheet's is empty."""
     from python_calamine import CalamineError, PasswordError, SheetVisibleEnum, load_workbook
 
-    if not content.startswith(FORMAT.openings):
+    if not file.content.startswith(FORMAT.openings):
         raise InputError(refusals.DAMAGED)
     tables: list[Table] = []
     characters = 0
     try:
-        workbook = load_workbook(io.BytesIO(content))
+        workbook = load_workbook(io.BytesIO(file.content))
         for sheet in workbook.sheets_metadata:
             tables.append(table := {})
             if sheet.visible != SheetVisibleEnum.Visible:
                 name = printable(sheet.name)
-                omissions.sentences.append(f"The hidden sheet “{name}” was not checked.")
+                file.omissions.sentences.append(f"The hidden sheet “{name}” was not checked.")
                 continue
             rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             for number, row in enumerate(rows, 1):

@@ -1,13 +1,12 @@
 """Word, OpenDocument and PowerPoint files."""
 
-from wiremark.documents.base.format import ZIP, Format
-from wiremark.documents.base.omissions import Omissions
+from wiremark.documents.base.format import ZIP, FileInput, Format
 
 
-def _read(suffix: str, content: bytes, omissions: Omissions) -> str:
+def _read(file: FileInput) -> str:
     from wiremark.documents.formats.office.reader import read_office
 
-    return read_office(content, omissions)
+    return read_office(file)
 
 
 _SUFFIXES = ("docx", "docm", "dotx", "odt", "ott", "pptx", "pptm", "ppsx")

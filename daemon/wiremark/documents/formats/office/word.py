@@ -7,12 +7,11 @@ from xml.etree.ElementTree import Element
 from wiremark.documents.base import omissions as kinds
 from wiremark.documents.base import refusals
 from wiremark.documents.base.appearance import WHITE, Appearance, Colour, hex_colour, points
-from wiremark.documents.base.omissions import Omissions
+from wiremark.documents.base.format import FileInput
 from wiremark.documents.base.paragraphs import join_paragraphs
 from wiremark.documents.formats.office.drawings import EMU_PER_POINT, Theme, shape_fill
 from wiremark.documents.formats.office.package import Package, attribute, number, office_text
 from wiremark.documents.formats.office.word_styles import Styles, is_on, shade
-from wiremark.documents.reading import read_embedded
 from wiremark.errors import InputError
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -28,18 +27,18 @@ _VML_SHAPES = {"shape", "rect", "roundrect", "oval"}  # how older versions of Wo
 _TALLEST_HEADER = 150  # points; a drawing that is taller reaches down behind the body
 
 
-def read_word(package: Package, part: str, document: Element, omissions: Omissions) -> str:
+def read_word(package: Package, part: str, document: Element, file: FileInput) -> str:
     backdrops = _backdrops(document)
     for kind, heading in _OTHER_PARTS.items():
         for other in map(package.parse, package.related(part, kind)):
-            omissions.add(heading, office_text(other))
+            file.omissions.add(heading, office_text(other))
             if kind == "header":
                 backdrops += [b for b in _backdrops(other) if _size(b)[1] > _TALLEST_HEADER]
     page: Colour | None = hex_colour(attribute(document, "background", "color")) or WHITE
     if document.find("background//fill") is not None or backdrops:
         page = None
     drawings = sum(element.tag in ("wsp", "pic") for element in document.iter())
-    body = _Body(package, part, omissions, may_overlap=drawings > 1)
+    body = _Body(package, part, file, may_overlap=drawings > 1)
     body.read(document, Appearance(background=page), [], None, None)
     return join_paragraphs(body.paragraphs)
 
@@ -67,12 +66,10 @@ def _size(drawing: Element) -> tuple[float, float]:
 class _Body:
     """Collects paragraphs. A text box's come before the paragraph that anchors the box."""
 
-    def __init__(
-        self, package: Package, part: str, omissions: Omissions, may_overlap: bool
-    ) -> None:
+    def __init__(self, package: Package, part: str, file: FileInput, may_overlap: bool) -> None:
         self.paragraphs: list[str] = []
         self._package, self._links = package, package.relationships(part)
-        self._omissions = omissions
+        self._omissions, self._read_embedded = file.omissions, file.read_embedded
         self._may_overlap = may_overlap  # whether a text box could lie over another drawing
         self._theme = Theme(package.parse_related(part, "theme"))
         self._styles = Styles(package.parse_related(part, "styles"), self._theme)
@@ -132,7 +129,7 @@ class _Body:
         """Word shows the contents of another file, of almost any format, in this place."""
         if (link := self._links.get(chunk.get("id", ""))) is None:
             raise InputError(refusals.DAMAGED)
-        text = read_embedded(link.part, self._package.read(link.part), self._omissions)
+        text = self._read_embedded(link.part, self._package.read(link.part))
         self.paragraphs += re.split(r"(?:\r?\n){2}", text)
 
     def _enter_drawing(self, drawing: Element, around: Appearance) -> Appearance:

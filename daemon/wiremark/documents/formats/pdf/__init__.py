@@ -1,13 +1,12 @@
 """PDF files."""
 
-from wiremark.documents.base.format import Format
-from wiremark.documents.base.omissions import Omissions
+from wiremark.documents.base.format import FileInput, Format
 
 
-def _read(suffix: str, content: bytes, omissions: Omissions) -> str:
+def _read(file: FileInput) -> str:
     from wiremark.documents.formats.pdf.reader import read_pdf
 
-    return read_pdf(content, omissions)
+    return read_pdf(file.content, file.omissions)
 
 
 FORMAT = Format(_read, suffixes=("pdf",), openings=(b"%PDF-",), any_name=True)

@@ -1,13 +1,12 @@
 """HTML pages and web archives."""
 
-from wiremark.documents.base.format import Format
-from wiremark.documents.base.omissions import Omissions
+from wiremark.documents.base.format import FileInput, Format
 
 
-def _read(suffix: str, content: bytes, omissions: Omissions) -> str:
+def _read(file: FileInput) -> str:
     from wiremark.documents.formats.web.reader import read_web
 
-    return read_web(suffix, content, omissions)
+    return read_web(file.suffix, file.content, file.omissions)
 
 
 # Many sites export a web page under the name of a Word file, and Word opens it as one.
