@@ -42,7 +42,8 @@ def test_a_key_that_could_not_be_tried_is_named_above_the_table(tmp_path):
 
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
-    with Daemon(seed_home(tmp_path_factory.mktemp("daemon"))) as running:
+    seed_home(home := tmp_path_factory.mktemp("daemon"))
+    with Daemon(home) as running:
         yield running
         assert "Unexpected" not in running.log
 

@@ -13,7 +13,11 @@ from wiremark.detect.report import wording
 
 PACKAGE, ROOT = Path(wiremark.__file__).parent, Path(__file__).parents[2]
 WORDING = Path(wording.__file__)
-GENERATED = ("wording.js", "protocol.js")
+MAY_HOLD_THE_WORDS = (
+    WORDING,
+    ROOT / "shared/wording.js",  # generated from it
+    PACKAGE / "classroom/reports/page.py",  # reads version 1 reports, whose words cannot change
+)
 # Shorter pieces of a sentence, such as "The key", turn up in unrelated messages.
 FEWEST_WORDS = 6
 
@@ -53,7 +57,7 @@ def test_no_other_file_writes_a_headline_or_a_sentence_of_the_report():
         path
         for folder in folders
         for path in folder.rglob("*")
-        if path.suffix in (".py", ".js", ".html") and path != WORDING and path.name not in GENERATED
+        if path.suffix in (".py", ".js", ".html") and path not in MAY_HOLD_THE_WORDS
     ]
     assert {"verdict.js", "report.html", "self_check.py"} <= {path.name for path in paths}
     assert {str(path): found for path in paths if (found := copies_in(path, wanted))} == {}
