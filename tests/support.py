@@ -34,7 +34,8 @@ def seeded_key(scheme, number, **settings):
 
 def seed_home(home, number=0):
     """Store a seeded "mine", so that a command or daemon in that home makes no random key."""
-    with patch.dict(os.environ, WIREMARK_HOME=str(home)):
+    no_keyring = "keyring.backends.fail.Keyring"  # so that a benchmark keeps out of the real one
+    with patch.dict(os.environ, WIREMARK_HOME=str(home), PYTHON_KEYRING_BACKEND=no_keyring):
         store.add(replace(seeded_key("gumbel", number), name="mine"))
         return store.own_key()
 

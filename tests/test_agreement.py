@@ -53,7 +53,8 @@ def variant(scheme, seed, longest):
 def daemon(request, tmp_path_factory):
     """The parameter says whether the assistant has arrived, here and in the daemon.
 
-    Six passes of the model for each scheme would take minutes, so most tests go without.
+    Each scheme is checked through six interfaces, which would take minutes with the assistant, so
+    most tests go without it.
     """
     assisted = getattr(request, "param", False)
     command = WIREMARK if assisted else [sys.executable, "-c", WITHOUT_ASSISTANT]
@@ -90,7 +91,8 @@ def agreed(daemon, tmp_path):
         (recorded,) = signed.unseal(page)[0].model_dump(mode="json")["checks"]
         (report := tmp_path / "report.html").write_bytes(page)
         views = [printed, answered, row, opened, recorded]
-        if expected["verdict"] != "could_not_check":
+        was_checked = expected["verdict"] != "could_not_check"
+        if was_checked:
             verified = json.loads(wiremark("verify", report, "--essay", essay, "--json").out)
             assert [(each["agrees"], each["changes"]) for each in verified["redone"]] == [
                 (True, [])
@@ -108,7 +110,7 @@ def agreed(daemon, tmp_path):
         assert [line[column] for column in ("verdict", "result", "p_value", "key")] == [
             expected["verdict"],
             expected["headline"],
-            f"{expected['p_value']:.2g}",
+            f"{expected['p_value']:.2g}" if was_checked else "",
             expected["key"] or "",
         ]
         assert f"<h2>{expected['headline']}</h2>" in unescape(page.decode())
@@ -172,4 +174,4 @@ def test_a_quick_report_that_is_not_provisional_equals_the_full_one(scheme):
         if not quick.provisional:
             final += 1
             assert quick == detector.check(text)
-    assert final or scheme in ALWAYS_ASSISTED
+    assert (final == 0) == (scheme in ALWAYS_ASSISTED)

@@ -16,7 +16,7 @@ VLLM = ROOT / "build/vllm"
 
 
 def commands():
-    """name: (which Python, the benchmark's arguments)"""
+    """The Python that runs each benchmark, and its arguments."""
     return {
         "checking": (OURS, []),
         "scheme_speed": (OURS, []),

@@ -48,7 +48,7 @@ def prepare(folder):
 
 
 def through_daemon(daemon, archive):
-    """From the upload, to the first verdict of any kind, the first final one, and the end."""
+    """Seconds from the upload to the first verdict, to the first final one, and to the end."""
     part = '--cut\r\nContent-Disposition: form-data; name="{}"; filename="class.zip"\r\n\r\n'
     body = f"{part.format('assignment')}{ASSIGNMENT}\r\n{part.format('file')}".encode()
     body += archive.read_bytes() + b"\r\n--cut--\r\n"
@@ -81,7 +81,7 @@ def through_command(archive):
 
 
 def peak_bytes(process):
-    """Linux's high-water mark, which an ended process no longer has."""
+    """The peak memory that Linux reports for a process, which it forgets once that ends."""
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 if "VmHWM" in status else 0
 
@@ -98,7 +98,7 @@ def main(folder):
         prepare(folder)
     show("command", *through_command(folder / f"{min(SIZES)}.zip"))
     with Daemon(folder / "home") as daemon:
-        daemon.get("/v1/check", {"text": honest_essay(0)})  # as a daemon warms itself
+        daemon.get("/v1/check", {"text": honest_essay(0)})  # warms the daemon up
         for size in SIZES:
             show("daemon", *through_daemon(daemon, folder / f"{size}.zip"))
 

@@ -20,7 +20,7 @@ from wiremark import Detector, Drafter
 from wiremark.detect.assistant.estimates import Assistant
 from wiremark.detect.evidence import SHORT_TEXT, weigh_by_keys_alone
 from wiremark.detect.report.fields import FOUND
-from wiremark.detect.verdict.custody import judge
+from wiremark.detect.verdict.custody import examine
 from wiremark.draft.drafter import Request
 from wiremark.marks.rules import EitherKey, Gumbel
 from wiremark.marks.scheme import DraftContext, Tokens, TokenValues
@@ -58,7 +58,7 @@ def tokens_of(text):
     return Tokens(text, load_tokenizer(MODEL).encode(text), load_tokenizer(MODEL))
 
 
-def foresight_of(tokens):
+def estimates_of(tokens):
     assistant = Assistant(load_model(MODEL), view := View(tokens.text), None)
     assistant.read_all()
     return assistant.estimates(view, tokens)
@@ -70,7 +70,7 @@ class Rekeyed:
         tokens = Tokens(tokenizer.decode(ids.tolist()), ids, tokenizer)
         self.chances = np.array(draft["chances"][:TOKENS])
         self.counted = fixed_key("gumbel").mark.read(tokens).counted
-        self.estimates = foresight_of(tokens)
+        self.estimates = estimates_of(tokens)
 
     def values(self, held_back, rng, edited_share=0.0):
         count = len(self.chances)
@@ -93,7 +93,7 @@ class Rekeyed:
 
     def finding(self, held_back, values, length=TOKENS):
         marks = self.marks(EitherKey(Gumbel(), held_back), values, length)
-        return judge(marks, held_back, self.estimates).finding
+        return examine(replace(marks, held_back=held_back), self.estimates).custody
 
 
 def splits(samples, rng):
@@ -134,11 +134,11 @@ def errors(folder, real, samples, rng):
     print("forgeries, issuer's check:", reported(keys, forged, "custody"), flush=True)
     findings = Counter()
     for key, tokens in zip(public, map(tokens_of, forged), strict=False):
-        estimates = foresight_of(tokens)
-        # A forgery owes nothing to the part held back, so each fresh one is a fair new trial.
+        estimates = estimates_of(tokens)
+        # A forgery is independent of the part held back, so each new such part is a new trial.
         for _ in range(200):
             marks = replace(key, secret=key.secret + rng.bytes(16)).mark.read(tokens)
-            findings[judge(marks, HELD_BACK, estimates).finding] += 1
+            findings[examine(marks, estimates).custody] += 1
     print("forgeries under fresh parts held back:", dict(findings), flush=True)
     print("real drafts, public check:", reported(public, [d["text"] for d in real], "verdict"))
     for share in (0, 0.1):

@@ -13,7 +13,7 @@ from statistics import median
 from tests.server.daemons import Daemon
 from tests.support import human_prose
 from wiremark.errors import MAX_CHARACTERS
-from wiremark.models.defaults import LIGHT
+from wiremark.models import MEDIUM_MODEL
 
 _starts = count(0, 101)
 
@@ -35,7 +35,7 @@ def time_checks(daemon, label, words=500, runs=20):
 
 @contextmanager
 def drafting(daemon, model, drafts):
-    """Drafts that are being written and read for the whole of the block, or else an error."""
+    """Keep drafts streaming during the block, and fail if one of them ends before it does."""
     over = threading.Event()
 
     def read(chunks):
@@ -75,4 +75,4 @@ def measure(home, model):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        measure(Path(folder), sys.argv[1] if sys.argv[1:] else LIGHT)
+        measure(Path(folder), sys.argv[1] if sys.argv[1:] else MEDIUM_MODEL)

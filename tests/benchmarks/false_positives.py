@@ -15,7 +15,7 @@ from scipy import stats
 from tests.benchmarks.fresh_drafts import MODEL
 from tests.support import seeded_key
 from wiremark import Detector
-from wiremark.detect.assistant import estimates as assistant
+from wiremark.detect.assistant import estimates
 
 KEYS = 200
 SCHEMES = {
@@ -35,7 +35,7 @@ def read_essays(paths):
 
 
 def remembering(expectations):
-    """The assistant knows nothing of keys, so it need read each essay only once."""
+    """Cache the assistant's predictions for each essay, which do not depend on the key."""
     known = {}
 
     def remembered(model, prompt, ids, lead=0):
@@ -62,7 +62,7 @@ def row(name, key_sets, texts, model):
 
 def main(paths):
     essays = read_essays(paths)
-    assistant.expectations = remembering(assistant.expectations)
+    estimates.expectations = remembering(estimates.expectations)
     repeated = [" ".join([essay.split(". ")[0] + "."] * 100) for essay in essays]
     results = []
     for name, (scheme, settings) in SCHEMES.items():

@@ -18,11 +18,11 @@ from tests.benchmarks.fresh_drafts import fresh_drafts
 from tests.mixtures import INTERLEAVED, LAYOUTS, mixture, own_and_shown
 from tests.support import MODEL
 from wiremark import Detector
-from wiremark.detect.assistant import estimates as assistant
+from wiremark.detect.assistant import estimates
 from wiremark.models.tokenizer import load_tokenizer
 
-TOLERATED = 30  # characters of the writer's own
-# Each draft is placed this often in each layout. The assistant, being slow, reads the first.
+TOLERATED = 30  # the most of the writer's own characters that a highlight may cover
+# Each draft is placed this often in each layout. The slow assistant reads only the first.
 PLACINGS = 4
 
 
@@ -50,7 +50,7 @@ def cases(essays, parity):
 
 def main(paths):
     results = defaultdict(list)
-    with mock.patch.object(assistant, "expectations", remembering(assistant.expectations)):
+    with mock.patch.object(estimates, "expectations", remembering(estimates.expectations)):
         for kind, layout, model, key, text, marked in cases(read_essays(paths), parity=1):
             report = Detector([key], model, use_record=False).check(text)
             if report.verdict == "found":

@@ -27,7 +27,7 @@ import psutil
 
 from tests.disguises import DISGUISES
 from tests.server.daemons import WIREMARK, Daemon
-from tests.support import human_prose
+from tests.support import human_prose, seed_home
 from wiremark.errors import MAX_CHARACTERS
 
 _PAUSE_SECONDS = 1.0  # between short checks
@@ -186,6 +186,7 @@ def main(kinds, characters, waiting):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["WIREMARK_HOME"] = str(home := Path(scratch, "home"))
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+        seed_home(home)
         with Daemon(home) as daemon:
             Path(scratch, "draft.txt").write_text(daemon.long_draft(), encoding="utf-8")
         columns = ["text", "through", "time", "peak memory", "time to stop"]

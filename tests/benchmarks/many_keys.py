@@ -82,7 +82,7 @@ def add_ten_keys():
 
 
 def measure(label, daemon, quick):
-    # It warms up in the background.
+    # The daemon warms up in the background.
     while daemon.process.cpu_percent(1.5) > 5:
         pass
     times, assisted = [], 0

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from tests.benchmarks.published import KGW, read_essays, study_of
+from tests.benchmarks.published import KGW, marked_samples, read_essays
 from wiremark.lab.evaluation.intervals import Tally
 from wiremark.lab.evaluation.results import phrases_shared
 from wiremark.record import alignment, sentences
@@ -32,17 +32,17 @@ def show(label, matches):
 
 
 def main(folder):
-    studies = [study_of(scheme) for scheme in ("sir", KGW, "kgw")]
-    samples = [sample for study in studies for sample in study.samples()]
+    schemes = [marked_samples(scheme) for scheme in ("sir", KGW, "kgw")]
+    samples = [sample for marked in schemes for sample in marked.samples()]
     drafts = embedded(sample.text for sample in samples)
     for attack in ("paraphrase", "edits-20"):
         show(
             f"A draft after {attack}, against all {len(drafts)} drafts",
             (
                 match(text, drafts) == source
-                for number, study in enumerate(studies)
+                for number, marked in enumerate(schemes)
                 for source, text in enumerate(
-                    embedded(each.text for each in study.attacked(attack)), number * study.count
+                    embedded(each.text for each in marked.attacked(attack)), number * marked.count
                 )
             ),
         )

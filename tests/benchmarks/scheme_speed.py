@@ -39,7 +39,7 @@ PEERS = {
     "sweet": "sweet.sweet:SWEET",
     "upv": "upv.upv:UPV",
 }
-# The first two take the square of a text's length, and the third has a model's context to fit.
+# The first two take quadratic time, and the third needs the text to fit a model's context.
 SHORT_ONLY = ("exp-edit", "its-edit", "sweet")
 
 
@@ -49,7 +49,7 @@ def text_of(size):
 
 
 def milliseconds(call):
-    """The median of as many calls as fit a fifth of a second, and of one at least."""
+    """The median time of as many calls as fit in a fifth of a second, and of at least one."""
     times = []
     while sum(times) < 0.2:
         start = time.perf_counter()
@@ -59,7 +59,7 @@ def milliseconds(call):
 
 
 def markllm_detector(scheme):
-    """With its own defaults, but that the edit schemes try 1 other key instead of 100 or 500."""
+    """MarkLLM with its defaults, except that edit schemes try 1 other key, not 100 or 500."""
     import markllm
     import torch
     from markllm.utils.transformers_config import TransformersConfig
@@ -95,7 +95,7 @@ def time_wiremark(scheme, texts):
 
 
 def time_sweet_with_its_gate():
-    """The assistant runs only where there is hope of a mark, so this takes a marked text."""
+    """The assistant runs only on a text that looks marked, so this takes a marked one."""
     key, draft = old("sweet")
     tokenizer, detector = load_tokenizer(MODEL), Detector([key], assistant=MODEL)
     ids = tokenizer.encode(draft).tolist()

@@ -15,7 +15,7 @@ from scipy import stats
 
 from tests.benchmarks.fresh_drafts import MODEL, fresh_drafts
 from wiremark import Detector
-from wiremark.detect.assistant import estimates as assistant
+from wiremark.detect.assistant import estimates
 from wiremark.marks.scheme import Tokens
 from wiremark.marks.window import contexts_of
 from wiremark.models.runtime.predictions import Predictions
@@ -58,10 +58,10 @@ def published_p(key, text):
 
 
 class ReadAhead:
-    """The assistant looks only backwards, so one pass serves every prefix of a text."""
+    """Caches the assistant's predictions. It is causal, so one pass serves every prefix."""
 
     def __init__(self):
-        self.real, self.whole, self.known = assistant.expectations, None, (None, ())
+        self.real, self.whole, self.known = estimates.expectations, None, (None, ())
 
     def __call__(self, model, prompt, ids, lead=0):
         if lead or not np.array_equal(self.whole[: len(ids)], ids):
@@ -73,7 +73,7 @@ class ReadAhead:
 
 
 def tokens_needed(p_value_of, ids):
-    assistant.expectations.whole, assistant.expectations.known = ids, (None, ())
+    estimates.expectations.whole, estimates.expectations.known = ids, (None, ())
     for count in range(6, len(ids)):
         text = TOKENIZER.decode(ids[:count].tolist())
         if not text[-1].isspace() and p_value_of(text) <= 1e-6:
@@ -94,7 +94,7 @@ def tests_of(key, prompt, with_360m):
 
 
 def main():
-    assistant.expectations = ReadAhead()
+    estimates.expectations = ReadAhead()
     results = {}
     for name, drafts, start, with_360m in CASES:
         needed = results[name] = {}

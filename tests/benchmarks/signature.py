@@ -30,7 +30,7 @@ def drafts(scheme, numbers):
 
 
 def measured(written, number):
-    """Of the tokens that one signature takes, or would take."""
+    """Measured on the tokens that one signature takes, or would take."""
     model, ids = load_model(MODEL_360M), written.token_ids
     needed = OPENING + fixed_key("signature").mark.layout.block
     lengths = (len(plain(model.tokenizer.decode(ids[:end]))) for end in range(len(ids) + 1))

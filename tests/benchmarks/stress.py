@@ -15,9 +15,9 @@ from pathlib import Path
 from statistics import median
 
 from tests.server.daemons import Daemon, wait_until
-from tests.support import human_prose
+from tests.support import human_prose, seed_home
 
-ALLOWED_GROWTH = 1.1  # of the last quarter's memory over the second's
+ALLOWED_GROWTH = 1.1  # the ratio of memory in the run's last quarter to that in its second
 
 
 def essay(rng, words):
@@ -118,7 +118,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", type=float)
     duration = parser.parse_args().seconds
-    with tempfile.TemporaryDirectory() as home, Daemon(Path(home)) as running:
-        found = stress(running, duration)
+    with tempfile.TemporaryDirectory() as home:
+        seed_home(home)
+        with Daemon(Path(home)) as running:
+            found = stress(running, duration)
     print(*found[:20], f"{len(found)} faults", sep="\n")
     sys.exit(bool(found))

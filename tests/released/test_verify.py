@@ -38,8 +38,8 @@ def test_a_sound_verdict_still_stands(name):
     (recorded,), (again,) = printed["checks"], printed["redone"]
     assert (done.status, again["agrees"]) == (0, True)
     assert (again["headline"], again["key"]) == (recorded["headline"], recorded["key"])
-    # This is what makes a release that changes any result give its method a new number.
-    assert printed["method"] < METHOD or not again["changes"]
+    # Today's figures may differ from the recorded ones only because the method has a new number.
+    assert printed["method"] == 1 < METHOD
 
 
 @pytest.mark.parametrize(
