@@ -5,14 +5,18 @@ python -m tests.benchmarks.scripts
 The guard's constants were chosen on Ukrainian, Bulgarian, Chinese, Georgian, Thai and Hindi.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
+
 import numpy as np
 
 from tests.other_scripts import PROMPTS, draft_in, key_bias
 from tests.support import MODEL, seeded_key, translated_texts
 from wiremark import Detector
+from wiremark.detect import narrow
 
 KEYS = [seeded_key("gumbel", number) for number in range(150)]
-DRAFTS, TOKENS = 6, 400
+DRAFTS, TOKENS = 5, 800
 
 
 def honest(language, characters):
@@ -23,17 +27,23 @@ def honest(language, characters):
 
 
 def marked(language):
-    drafts = [(key, draft_in(language, key, TOKENS, n)) for n, key in enumerate(KEYS[:DRAFTS])]
-    found = [
-        sum(Detector([key], assistant).check(text).verdict == "found" for key, text in drafts)
-        for assistant in (None, MODEL)
-    ]
-    return f"{found[0]} and {found[1]} of {DRAFTS}"
+    """How many drafts are found by keys alone with no guard, with it, and with the assistant."""
+    keys = KEYS[:DRAFTS]
+    with ThreadPoolExecutor(DRAFTS) as pool:  # so that the model writes them as one batch
+        texts = list(pool.map(lambda n: draft_in(language, keys[n], TOKENS, n), range(DRAFTS)))
+
+    def found(assistant):
+        drafts = zip(keys, texts, strict=True)
+        return sum(Detector([k], assistant).result(text).verdict == "found" for k, text in drafts)
+
+    with patch.object(narrow, "distinctive", return_value=None):
+        unguarded = found(None)
+    return f"{unguarded}, {found(None)} and {found(MODEL)} of {DRAFTS}"
 
 
 if __name__ == "__main__":
     print("Spread of mean z; share with p <= 0.01, mean and worst key.")
-    print("| Language | 600 characters | 2,500 characters | Drafts found, alone and assisted |")
+    print("| Language | 600 characters | 2,500 characters | Drafts found |")
     for language in PROMPTS:
         cells = language, honest(language, 600), honest(language, 2500), marked(language)
         print("|", " | ".join(cells), "|", flush=True)
