@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import wiremark
-from tests.support import MODEL, STORY, human_prose, run_cli, seeded_key
+from tests.support import MODEL, STORY, human_prose, run_cli, seed_home, seeded_key
 from wiremark.cli import COMMANDS
 from wiremark.keys import store
 
@@ -24,6 +24,7 @@ def test_a_draft_is_found_under_its_own_key_and_no_other(empty_home):
 
 
 def test_a_bad_file_is_reported_and_the_rest_go_on(empty_home, tmp_path):
+    seed_home(empty_home)
     (tmp_path / "empty.txt").touch()
     (tmp_path / "essay.txt").write_text(human_prose(), encoding="utf-16")
     names = ["missing.txt", "empty.txt", "essay.txt"]
