@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.keys.seeded import named_key
+from tests.released.frozen import old_draft
 from tests.support import MODEL, STORY, human_prose
 from wiremark import Detector, Drafter, InputError, Key
 from wiremark.keys import pinning, signer, store
@@ -34,7 +35,7 @@ def signed_anew(content, **changes):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_file_holds_what_it_says_and_no_more(scheme):
-    key = named_key("mine", scheme)
+    key = old_draft(scheme)[0]
     content = key_file.write(key)
     file = key_file.read(content)
     assert file.holds == PARTIAL.get(scheme, "whole key")
@@ -48,7 +49,7 @@ def test_a_file_holds_what_it_says_and_no_more(scheme):
 
 @pytest.mark.parametrize("scheme", ["signature", "bileve", "upv"])
 def test_a_public_key_cannot_draft(scheme):
-    public = key_file.read(key_file.write(named_key("mine", scheme))).key
+    public = key_file.read(key_file.write(old_draft(scheme)[0])).key
     with pytest.raises(InputError, match="public"):
         Drafter(MODEL).draft(STORY, key=public)
 
