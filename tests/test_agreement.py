@@ -65,7 +65,9 @@ def daemon(request, tmp_path_factory):
         patch.setenv("WIREMARK_HOME", str(home))
         if not assisted:
             patch.setattr("wiremark.detect.detector.default_assistant", lambda: None)
-        store.remove(store.own_key().name)
+        # The daemon makes a key as it warms up. Removed any sooner, it would be made again.
+        (automatic,) = wait_until(store.stored_keys)
+        store.remove(automatic.name)
         yield running
         assert "Unexpected" not in running.log
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from tests.documents import files
+from tests.documents import files, pdfs
 from tests.server.daemons import Daemon
 from tests.support import MODEL, STORY, drafted, human_prose, seed_home, seeded_key
 from tests.tools import require
@@ -105,8 +105,8 @@ def test_the_administrators_guide_reaches_a_teacher(shell, tmp_path, monkeypatch
 def test_checking_and_scanning(shell):
     essay = human_prose()
     Path("essay.txt").write_text(essay)
-    for name, suffix in ("essay", "docx"), ("report", "pdf"):
-        Path(f"{name}.{suffix}").write_bytes(*files.by_libreoffice(suffix, (essay,)))
+    Path("essay.docx").write_bytes(files.BY_HAND["docx"](essay))
+    Path("report.pdf").write_bytes(pdfs.pdf(pdfs.line("A report of one line.")))
     Path("corpus.jsonl").write_text(json.dumps({"text": essay}))
     [commands], [program] = (examples("docs/checking.md", kind) for kind in ("sh", "python"))
     printed = shell(commands).stdout
