@@ -5,16 +5,16 @@ from itertools import cycle
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 from tests.engines.rates import excesses, passages
 from tests.released import frozen
-from tests.schemes.made_up import check, fixed_key
+from tests.schemes.made_up import check, fixed_key, word_ids
 from tests.support import MODEL, drafted, human_prose
 from wiremark import Detector
 from wiremark.marks.scheme import Choices, DraftContext
 from wiremark.models.embedder import embed_if_ready
-from wiremark.models.runtime.model import load_model
+from wiremark.models.tokenizer import load_tokenizer
 from wiremark.schemes import SCHEMES
 
 SLOW_TO_READ = "sir", "adaptive", "three-bricks", "codeip", "mpac"
@@ -102,17 +102,14 @@ def test_p_values_on_human_prose_are_uniform_or_larger(scheme, keys):
 
 @pytest.fixture(scope="module")
 def choices():
-    """16 real candidates, cooled until some are far likelier than others, so that a bias shows."""
-    model = load_model(MODEL)
-    ids = model.tokenizer.encode("The old keeper climbed the stairs and")
-    logits = model.logits(np.append(ids, 0), len(ids))[0]
-    likeliest = np.sort(np.argsort(logits)[-16:])
-    return Choices(likeliest, special.softmax(logits[likeliest].astype(float) / 0.5))
+    """16 words, some far likelier than others so that a bias shows, and alike on every computer."""
+    weights = 0.7 ** np.arange(16)
+    return Choices(word_ids()[:16], weights / weights.sum())
 
 
 def misfit(scheme, settings, choices):
     """The p-value, over random keys, of each token being chosen as often as the model would."""
-    vocabulary, counts = load_model(MODEL).tokenizer, np.zeros(len(choices.ids))
+    vocabulary, counts = load_tokenizer(MODEL), np.zeros(len(choices.ids))
     for number in range(150):
         draft_context = DraftContext(np.random.default_rng(number), vocabulary)
         sample, reply = fixed_key(scheme, number, **settings).mark.sampler(draft_context), []
