@@ -140,7 +140,7 @@ def test_a_table_too_small_to_vouch_for_never_gives_found():
 
 
 @pytest.mark.parametrize(
-    ("name", "reach"),
+    ("name", "effective_width"),
     [
         *[("left hash 0", 0), ("added, 2^28", 0), ("product of 64", 0), ("rolling 0", 1)],
         *[("added, 1", 2), ("rolling 1", 4), ("vllm 0", 4)],
