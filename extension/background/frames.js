@@ -42,7 +42,12 @@ export async function inFrames({ tabId, frameId }, module, name, ...args) {
  * @param {Panel} panel
  */
 export async function openPanel(tabId, panel) {
-  const css = await styles("shared/theme", "shared/verdict", "shared/paint", "panels/panels");
+  const css = await styles(
+    "shared/styles/theme",
+    "shared/styles/verdict",
+    "shared/styles/paint",
+    "panels/panels",
+  );
   const [opened] = await inFrames({ tabId, frameId: 0 }, "overlay", "open", panel, css);
   if (!opened) await openWindow(panel);
 }
@@ -62,7 +67,7 @@ export async function openWindow(panel) {
  */
 export async function paint({ parts, runs }, tabId) {
   const frames = parts.map(async ({ frameId, start }) => {
-    const sheet = { target: { tabId, frameIds: [frameId] }, files: ["/shared/paint.css"] };
+    const sheet = { target: { tabId, frameIds: [frameId] }, files: ["/shared/styles/paint.css"] };
     const change = runs.length > 0 ? chrome.scripting.insertCSS : chrome.scripting.removeCSS;
     await Promise.all([
       change(sheet),

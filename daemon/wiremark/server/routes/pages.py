@@ -14,7 +14,7 @@ TITLES = {"check": "Check", "draft": "Draft", "class": "Class", "keys": "Keys", 
 _CONTENT_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 routes = web.RouteTableDef()
-_templates = jinja2.Environment(loader=jinja2.FileSystemLoader(APP), autoescape=True)
+_templates = jinja2.Environment(loader=jinja2.FileSystemLoader(APP / "pages"), autoescape=True)
 
 
 @routes.get("/")
@@ -33,10 +33,11 @@ async def page(request: web.Request) -> web.Response:
     return web.Response(text=html, content_type="text/html")
 
 
-@routes.get(r"/{folder:app|shared}/{name:[a-z][a-z.-]*}.{suffix:css|js|svg}")
+@routes.get(r"/{folder:app|shared|shared/styles}/{name:[a-z][a-z.-]*}.{suffix:css|js|svg}")
 async def asset(request: web.Request) -> web.Response:
     folder, name, suffix = (request.match_info[part] for part in ("folder", "name", "suffix"))
-    path = (APP if folder == "app" else SHARED) / f"{name}.{suffix}"
+    own = APP / ("scripts" if suffix == "js" else "styles")
+    path = (own if folder == "app" else SHARED.parent / folder) / f"{name}.{suffix}"
     if not path.is_file():
         raise web.HTTPNotFound
     return web.Response(
