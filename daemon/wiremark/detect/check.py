@@ -58,7 +58,7 @@ class Check:
         plan = self.plan(result)
         if not quick:
             result = self.carry_out(plan, result)
-        return report_on(_without(result, *unavailable), provisional=quick and bool(plan))
+        return report_on(_noting(result, *unavailable), provisional=quick and bool(plan))
 
     def by_keys_alone(self) -> Result:
         """Clean each section of the text, read it under every key, and weigh the evidence."""
@@ -98,12 +98,12 @@ class Check:
             try:
                 result = self._with_assistant(plan.model, plan.tasks, result)
             except WiremarkError as error:
-                result = _without(result, NotChecked("assistant", str(error), "assistant"))
+                result = _noting(result, NotChecked("assistant", str(error), "assistant"))
         if plan.search_record:
             try:
                 result = replace(result, likeness=self._likeness(result.left_out))
             except UnavailableError as error:
-                result = _without(result, NotChecked("record of drafts", str(error), "record"))
+                result = _noting(result, NotChecked("record of drafts", str(error), "record"))
         return result
 
     def _with_assistant(self, model: str, tasks: Sequence[Task], result: Result) -> Result:
@@ -132,8 +132,8 @@ class Check:
         return None
 
 
-def _without(result: Result, *parts: NotChecked) -> Result:
-    """The result, noting that these parts of the check could not be used."""
+def _noting(result: Result, *parts: NotChecked) -> Result:
+    """The result, with these added to what could not be checked."""
     return replace(result, not_checked=[*result.not_checked, *parts])
 
 

@@ -83,8 +83,8 @@ def run_trials(
     """Every trial that can be run, weighed by keys alone, and the keys that could not be tried."""
     runner, not_checked = _Runner(section, checkpoint), dict[str, NotChecked]()
     # Each entry holds the trials of one key on one view with one tokenizer.
-    users: list[list[Trial]] = []
-    well_known: list[list[Trial]] = []
+    of_user: list[list[Trial]] = []
+    of_well_known: list[list[Trial]] = []
     for key in keys:
         try:
             names = tokenizer_names(key)
@@ -94,16 +94,16 @@ def run_trials(
         for name in names:
             if key.origin != "well_known":
                 try:
-                    users += runner.trials(key, name, range(len(section.views)))
+                    of_user += runner.trials(key, name, range(len(section.views)))
                 except WiremarkError as error:
                     not_checked[key.name] = NotChecked(key.name, str(error), "key")
             elif (subject := f"Well-known keys for {name}") not in not_checked:
                 try:  # these keys are many, so they read only the most cleaned view
-                    well_known += runner.trials(key, name, [len(section.views) - 1])
+                    of_well_known += runner.trials(key, name, [len(section.views) - 1])
                 except WiremarkError as error:
                     not_checked[subject] = NotChecked(subject, str(error), "well_known")
-    weight = _WELL_KNOWN_WEIGHT if users and well_known else 0.0
-    trials = _weighted(users, 1 - weight) + _weighted(well_known, weight or 1.0)
+    weight = _WELL_KNOWN_WEIGHT if of_user and of_well_known else 0.0
+    trials = _weighted(of_user, 1 - weight) + _weighted(of_well_known, weight or 1.0)
     return trials, list(not_checked.values())
 
 

@@ -15,9 +15,9 @@ def report_on(result: Result, *, provisional: bool) -> Report:
     verdict, matches, findings = result.verdict, result.matches, result.findings
     best = matches[0].trial if matches else None
     spans = sorted((span for match in matches for span in match.spans()), key=lambda s: s.start)
-    edits = held_back = message = None
+    edits = custody = message = None
     if best and verdict == "found":
-        held_back, message = matches[0].custody(), best.evidence.message
+        custody, message = matches[0].custody(), best.evidence.message
         if best.values:
             threshold = best.log_threshold + math.log(best.section.split.whole)
             edits = edits_survived(best.values, threshold)
@@ -34,7 +34,7 @@ def report_on(result: Result, *, provisional: bool) -> Report:
         scored_tokens=findings[0].counted if findings else 0,
         edits_survived=edits,
         too_predictable=result.too_predictable,
-        custody=held_back,
+        custody=custody,
         native_score=best.mark.native_score(best.tokens) if best else {},
         oddities=result.oddities,
         left_out=result.left_out,
