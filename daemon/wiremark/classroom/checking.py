@@ -43,8 +43,8 @@ class ClassCheck:
             raise InputError("There are no files to check. Choose the class's zip or folder.")
         self.began = datetime.now(UTC).replace(microsecond=0)
         self.rows = [
-            Row(number, s.student, s.source, s.text, s.error, s.notes, is_final=s.error is not None)
-            for number, s in enumerate(self.files.submissions)
+            Row(**vars(work), number=number, is_final=work.error is not None)
+            for number, work in enumerate(self.files.submissions)
         ]
         self.keys = detector.keys
         self._check_text = partial(detector.check, stop=stop)
@@ -155,4 +155,6 @@ class ClassCheck:
 
 
 def _not_checked(row: Row, reason: str) -> Row:
-    return Row(row.number, row.student, row.source, "", reason, row.file_notes, is_final=True)
+    return Row(
+        row.student, row.source, "", reason, row.file_notes, number=row.number, is_final=True
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 from wiremark.classroom import wording
 from wiremark.classroom.overlap import LeftOut
+from wiremark.classroom.submissions import Submission
 from wiremark.detect.report.fields import Report
 from wiremark.detect.report.wording import KEY_UNTRIED
 from wiremark.text.phrases import Range
@@ -23,16 +24,11 @@ class ClassFinding:
     report: Report
 
 
-@dataclass(frozen=True, repr=False)
-class Row:
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Row(Submission):
     """One submission: waiting, provisional, or final with either a report or an error."""
 
     number: int
-    student: str
-    source: str
-    text: str
-    error: str | None = None
-    file_notes: tuple[str, ...] = ()  # about what was in the file, and was not checked
     report: Report | None = None
     is_final: bool = False
     left_out: LeftOut = field(default_factory=lambda: LeftOut([], []))

@@ -21,7 +21,7 @@ class Submission:
     source: str
     text: str
     error: str | None
-    notes: tuple[str, ...] = ()  # about what was in the file, and was not checked
+    file_notes: tuple[str, ...] = ()  # about what was in the file, and was not checked
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wiremark.cli.common import AsJson, KeyNames, describe, new_app, new_detector, print_json
+from wiremark.cli.common import AsJson, KeyNames, describe, new_detector, print_json
 from wiremark.errors import InputError
 
 if TYPE_CHECKING:
     from wiremark.documents import Document
 
-app = new_app()
 
-
-@app.command()
 def check(
     sources: Annotated[list[str], typer.Argument(metavar="FILE", help="Files, folders, or -.")],
     key: KeyNames = None,

@@ -13,6 +13,7 @@ from wiremark.errors import InputError
 if TYPE_CHECKING:
     from wiremark.classroom.checking import ClassCheck
     from wiremark.classroom.results import Row
+    from wiremark.documents import Document
 
 app = new_app()
 
@@ -40,7 +41,8 @@ def check_class(
     files = [file for path in paths for file in files_at(path)]
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
-    question = f"{prompt or ''}\n\n{_read_assignment(assignment) if assignment else ''}"
+    assigned = list(read_documents(files_at(assignment))) if assignment else []
+    question = f"{prompt or ''}\n\n{_assignment_text(assigned)}"
     check = ClassCheck(read_documents(files), new_detector(key, keys_only), question)
     for row in check:
         if row.is_final:
@@ -52,10 +54,7 @@ def check_class(
     raise typer.Exit(2 if not verdicts or "could_not_check" in verdicts else 0)
 
 
-def _read_assignment(path: Path) -> str:
-    from wiremark.documents import files_at, read_documents
-
-    documents = list(read_documents(files_at(path)))
+def _assignment_text(documents: list["Document"]) -> str:
     for document in documents:
         if document.error:
             raise InputError(f"The assignment {document.source} cannot be read. {document.error}")

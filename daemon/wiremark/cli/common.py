@@ -19,9 +19,11 @@ KeyNames = Annotated[
 _WRAPPER = textwrap.TextWrapper(88, "  ", "  ", break_long_words=False, break_on_hyphens=False)
 
 
-def new_app() -> typer.Typer:
+def new_app(summary: str | None = None) -> typer.Typer:
     # Plain help starts faster, and typer's own tracebacks would print secrets among the locals.
-    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    return typer.Typer(
+        help=summary, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
 
 
 def print_json(fields: dict[str, object]) -> None:

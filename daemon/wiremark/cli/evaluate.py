@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wiremark.cli.common import AsJson, new_app, print_json
+from wiremark.cli.common import AsJson, print_json
 from wiremark.errors import InputError
 from wiremark.models import MEDIUM_MODEL, SMALL_MODEL
 
 if TYPE_CHECKING:
     from wiremark.lab.evaluation.results import OnStep
-
-app = new_app()
 
 _USUAL_SCHEMES = ["gumbel", "synthid", "kgw", "unigram"]
 _SCHEME_HELP = (
@@ -25,7 +23,6 @@ _SCHEME_HELP = (
 )
 
 
-@app.command()
 def evaluate(
     scheme: Annotated[list[str] | None, typer.Option(help=_SCHEME_HELP)] = None,
     essays: Annotated[

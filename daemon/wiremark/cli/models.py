@@ -13,16 +13,11 @@ from wiremark.cli.common import AsJson, new_app, print_json
 if TYPE_CHECKING:
     from wiremark.models.hub import OnProgress, Progress
 
-app = new_app()
+app = new_app("List, add and remove drafting models.")
 
 _SMALLEST_SHOWN = 1e6  # downloads of fewer bytes are not announced
 
 ModelName = Annotated[str, typer.Argument(help="A Hugging Face id, or a model's folder.")]
-
-
-@app.callback()
-def models() -> None:
-    """List, add and remove drafting models."""
 
 
 @app.command("list")

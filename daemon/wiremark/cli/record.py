@@ -8,12 +8,7 @@ from wiremark import record
 from wiremark.cli.common import AsJson, new_app, print_json
 from wiremark.errors import InputError
 
-app = new_app()
-
-
-@app.callback()
-def about() -> None:
-    """Keep a record of your drafts, so that a check can recognise a paraphrase of one."""
+app = new_app("Keep a record of your drafts, so that a check can recognise a paraphrase of one.")
 
 
 @app.command()

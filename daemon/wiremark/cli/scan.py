@@ -6,13 +6,10 @@ from typing import Annotated
 
 import typer
 
-from wiremark.cli.common import KeyNames, new_app
+from wiremark.cli.common import KeyNames
 from wiremark.errors import InputError
 
-app = new_app()
 
-
-@app.command()
 def scan(
     corpus: Annotated[Path, typer.Argument(help="A JSON Lines or Parquet file.")],
     out: Annotated[Path | None, typer.Option(help="[default: NAME.verdicts.jsonl, here]")] = None,

@@ -59,6 +59,9 @@ class Progress(BaseModel):
         self.written_bytes += len(checked.lines)
         self.tally += checked.tally
 
+    def save(self, path: Path) -> None:
+        home.write_atomically(path, self.model_dump_json().encode())
+
     def summary(self) -> str:
         checked = self.tally.total() - self.tally["error"]
         counts = ", ".join(f"{count:,} {name}" for name, count in sorted(self.tally.items()))
@@ -111,7 +114,7 @@ def scan(
             progress.rows_by_another_method = progress.next_row - 1
         progress.version, progress.method = 2, METHOD
         # Saving before the truncation means that a crash never leaves progress ahead of the file.
-        _save(progress, progress_file)
+        progress.save(progress_file)
         size, pieces = open_corpus(corpus, field, progress.position, progress.next_row)
         with pool as running, out.open("ab") as file:
             file.truncate(progress.written_bytes)
@@ -125,13 +128,9 @@ def scan(
                 file.flush()
                 os.fsync(file.fileno())
                 progress.add(checked)
-                _save(progress, progress_file)
+                progress.save(progress_file)
                 on_progress(progress.position, size)
     return progress
-
-
-def _save(progress: Progress, progress_file: Path) -> None:
-    home.write_atomically(progress_file, progress.model_dump_json().encode())
 
 
 @contextmanager

@@ -27,10 +27,6 @@ Origin = Literal["own", "imported", "well_known"]
 _NAME = re.compile(r"\w[\w .@+-]{0,79}(?<! )")
 
 
-def _now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
-
-
 def alternatives_in_version_1(settings: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
     """Version 1 files say "cpu" even where no device was given, so each GPU is tried too."""
     if settings.get("rng_device") != "cpu":
@@ -58,7 +54,7 @@ class Key:
     issuer: str | None = None  # the name on the key file that it came in
     issuer_key: str | None = None  # the public key that signed that file
     # A p-value holds only for a key fixed before the text was written, so reports give this date.
-    added: datetime = field(default_factory=_now)
+    added: datetime = field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     retired: bool = False  # it still checks, but drafts no more
 
     def __post_init__(self) -> None:
@@ -176,10 +172,8 @@ class Key:
         """The key that may be handed out. Under most schemes that is the whole of it."""
         if self.engine:
             return self
-        return replace(self, secret=self._public_secret())
-
-    def _public_secret(self) -> bytes:
-        return schemes.configure(self.scheme, self.settings).public_part(self.secret)
+        config = schemes.configure(self.scheme, self.settings)
+        return replace(self, secret=config.public_part(self.secret))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -188,7 +182,7 @@ class Key:
             identity = self._format.identity
         else:
             described = json.dumps([None, self.scheme, dict(self.settings)], sort_keys=True)
-            identity = described.encode() + self._public_secret()
+            identity = described.encode() + self.public().secret
         return hashlib.sha256(identity).digest()[:8].hex("-", 2)
 
     @property

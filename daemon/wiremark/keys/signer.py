@@ -72,7 +72,7 @@ def seal(purpose: Purpose, content: bytes) -> Seal:
 def rename(name: str) -> None:
     """Sign under another name from now on. The fingerprint stays."""
     stored = _stored_signer()
-    _write(_named(name, stored.signer.public_key), stored.receipt)
+    _write(name, stored.signer.public_key, stored.receipt)
 
 
 def current() -> Signer | None:
@@ -100,7 +100,7 @@ def adopt(name: str, secret: bytes) -> None:
     former, receipt = _readable(), vault.put(secret)
     if exists() and not former:
         _path().replace(_path().with_suffix(".damaged"))
-    _write(_named(name, public_key_of(secret)), receipt)
+    _write(name, public_key_of(secret), receipt)
     if former:
         vault.delete(former.receipt)
 
@@ -124,13 +124,6 @@ def _signed(signer: Signer, purpose: Purpose, content: bytes) -> bytes:
     return json.dumps(["wiremark", purpose, signer.name]).encode() + b"\n" + content
 
 
-def _named(name: str, public_key: str) -> Signer:
-    try:
-        return Signer(name=name.strip(), public_key=public_key)
-    except ValidationError as error:
-        raise invalid_fields("This issuer", error) from None
-
-
 def _path() -> Path:
     return home.folder() / "signer.json"
 
@@ -139,25 +132,24 @@ def _stored_signer() -> _StoredSigner:
     with home.lock("signer"):
         if not exists():
             adopt(getpass.getuser(), secrets.token_bytes(32))
-    return _read()
-
-
-def _read() -> _StoredSigner:
-    try:
-        return _StoredSigner.model_validate_json(_path().read_bytes())
-    except ValidationError:
-        raise UnavailableError(
-            f"{_path()} is damaged, or from a newer wiremark. Restore a backup, upgrade wiremark, "
-            "or delete that file to sign under a new identity."
-        ) from None
+    if stored := _readable():
+        return stored
+    raise UnavailableError(
+        f"{_path()} is damaged, or from a newer wiremark. Restore a backup, upgrade wiremark, "
+        "or delete that file to sign under a new identity."
+    )
 
 
 def _readable() -> _StoredSigner | None:
-    with suppress(FileNotFoundError, UnavailableError):
-        return _read()
+    with suppress(FileNotFoundError, ValidationError):
+        return _StoredSigner.model_validate_json(_path().read_bytes())
     return None
 
 
-def _write(signer: Signer, receipt: vault.Receipt) -> None:
+def _write(name: str, public_key: str, receipt: vault.Receipt) -> None:
+    try:
+        signer = Signer(name=name.strip(), public_key=public_key)
+    except ValidationError as error:
+        raise invalid_fields("This issuer", error) from None
     stored = _StoredSigner(signer=signer, receipt=receipt)
     home.write_atomically(_path(), stored.model_dump_json(indent=2).encode())

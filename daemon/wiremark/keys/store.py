@@ -1,11 +1,10 @@
 """The user's keys: one file each in the data folder, with the secret kept in the vault."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count
-from typing import Any
 
 from wiremark import home
 from wiremark.errors import InputError, UnavailableError
@@ -13,8 +12,6 @@ from wiremark.keys import pinning, vault, well_known
 from wiremark.keys.key import Key
 from wiremark.keys.stored import OWN_KEY_NAME, StoredKey, checksum_of, path_of, read
 from wiremark.keys.unlocking import UnusableKey, try_unlock, unlock
-
-Changes = dict[str, Any]
 
 
 def stored_keys() -> list[StoredKey]:
@@ -89,31 +86,27 @@ def add_under_free_name(key: Key) -> Key:
 
 def merge(name: str, key: Key) -> None:
     """Give a stored key those tokenizers and alternative settings of `key` that it lacks."""
-
-    def merged(stored: StoredKey) -> Changes:
+    with _amending(name) as stored:
         all_pins = pinning.merged(stored.all_pins, key.all_pins)
         others = [one for one in key.alternatives if one not in stored.alternatives]
-        return {
-            "tokenizers": tuple(all_pins),
-            "pins": {model: sha256 for model, sha256 in all_pins.items() if sha256},
-            "alternatives": (*stored.alternatives, *others),
-            "backed_up": stored.backed_up and len(all_pins) == len(stored.all_pins),
-        }
-
-    _amend(name, merged)
+        stored.write(
+            tokenizers=tuple(all_pins),
+            pins={model: sha256 for model, sha256 in all_pins.items() if sha256},
+            alternatives=(*stored.alternatives, *others),
+            backed_up=stored.backed_up and len(all_pins) == len(stored.all_pins),
+        )
 
 
 def retire(name: str, *, retired: bool = True) -> None:
-    _amend(name, lambda _: {"retired": retired})
+    with _amending(name) as stored:
+        stored.write(retired=retired)
 
 
 def note_backed_up(name: str, saved: Key) -> None:
     """A backup is current only if it has every tokenizer that the key has."""
-
-    def noted(stored: StoredKey) -> Changes:
-        return {"backed_up": stored.backed_up or pinning.includes(saved.all_pins, stored.all_pins)}
-
-    _amend(name, noted)
+    with _amending(name) as stored:
+        is_current = stored.backed_up or pinning.includes(saved.all_pins, stored.all_pins)
+        stored.write(backed_up=is_current)
 
 
 def update(stored: StoredKey, key: Key) -> tuple[str, bool]:
@@ -185,13 +178,14 @@ def _add(key: Key, *, automatic: bool = False) -> StoredKey:
     return stored
 
 
-def _amend(name: str, changes: Callable[[StoredKey], Changes]) -> None:
+@contextmanager
+def _amending(name: str) -> Iterator[StoredKey]:
     """The file is read again under the lock, so that no other process's change is lost."""
     with home.lock("keys"):
         stored = stored_key(name)
         if stored.damage:
             unlock(stored)
-        stored.model_copy(update=changes(stored)).write()
+        yield stored
 
 
 def _free_name(name: str) -> str:
@@ -203,7 +197,8 @@ def _opened_or_unusable(stored: StoredKey) -> Key:
     try:
         return _opened(stored)
     except UnavailableError as error:
-        return UnusableKey.of(stored, str(error))
+        fields, fingerprint = stored.public_fields, stored.fingerprint
+        return UnusableKey(**fields, secret=b"", problem=str(error), stored_fingerprint=fingerprint)
 
 
 def _opened(stored: StoredKey) -> Key:
@@ -221,16 +216,12 @@ def _completed(stored: StoredKey, key: Key) -> Key:
         brought = {name: sha256 for other in stored_keys() for name, sha256 in other.pins.items()}
         borrowed = {name: brought[name] for name in missing if pinning.has_copy(brought.get(name))}
         pinned = replace(pinned, pins={**pinned.pins, **borrowed})
-
-    def completed(now: StoredKey) -> Changes:
-        if now.receipt != stored.receipt:  # another process has replaced the key meanwhile
-            return {}
-        return {"checksum": checksum_of(key.secret), "pins": {**pinned.pins, **now.pins}}
-
     if stored.checksum and pinned.pins == key.pins:
         return key
-    with suppress(OSError, InputError):  # the key works all the same, and the next use tries again
-        _amend(stored.name, completed)
+    # If this fails, the key works all the same, and the next use tries again.
+    with suppress(OSError, InputError), _amending(stored.name) as now:
+        if now.receipt == stored.receipt:  # otherwise another process has replaced the key
+            now.write(checksum=checksum_of(key.secret), pins={**pinned.pins, **now.pins})
     return pinned
 
 

@@ -77,8 +77,9 @@ class StoredKey(BaseModel, frozen=True):
         """Whether the damage took its name too, so that `name` is only a placeholder."""
         return bool(self.damage) and self.name.startswith(_PLACEHOLDER_PREFIX)
 
-    def write(self) -> None:
-        home.write_atomically(path_of(self.name), self.model_dump_json(indent=2).encode())
+    def write(self, **changes: object) -> None:
+        content = self.model_copy(update=changes).model_dump_json(indent=2)
+        home.write_atomically(path_of(self.name), content.encode())
 
 
 def checksum_of(secret: bytes) -> str:

@@ -18,11 +18,6 @@ class UnusableKey(Key):
     problem: str
     stored_fingerprint: str
 
-    @classmethod
-    def of(cls, stored: StoredKey, problem: str) -> "UnusableKey":
-        fields, fingerprint = stored.public_fields, stored.fingerprint
-        return cls(**fields, secret=b"", problem=problem, stored_fingerprint=fingerprint)
-
     @property
     def fingerprint(self) -> str:
         return self.stored_fingerprint
@@ -63,7 +58,7 @@ def _verified(stored: StoredKey) -> Key:
     with suppress(ValueError):
         key = Key(**stored.public_fields, secret=secret)
         if (
-            (stored.checksum or _has_right_length(key))
+            (stored.checksum or has_right_length(key))
             and (key.tokenizers or not key.mark.needs_tokens)
             and set(key.pins) <= set(key.tokenizers)
             and key.fingerprint == stored.fingerprint
@@ -73,7 +68,7 @@ def _verified(stored: StoredKey) -> Key:
     raise UnavailableError(f"Its {part} has changed since it was stored. {fix}")
 
 
-def _has_right_length(key: Key) -> bool:
+def has_right_length(key: Key) -> bool:
     """Without a checksum, the length is the only test of the part that no fingerprint covers."""
     if key.engine:
         return True

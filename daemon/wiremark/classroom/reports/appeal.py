@@ -41,6 +41,16 @@ class Redone:
     def agrees(self) -> bool:
         return self.report.verdict == self.recorded.verdict and not self.unexplained
 
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "source": self.recorded.source,
+            "agrees": self.agrees,
+            "changes": self.changes,
+            "causes": self.causes,
+            **self.report.to_dict(),
+            "notes": self.notes,
+        }
+
 
 def redo(
     record: ReportRecord, essays: Iterable[Document], held: Sequence[Key], shown: Sequence[str] = ()
@@ -110,7 +120,7 @@ class _Appeal:
             raise InputError(" ".join(["This cannot be redone here.", *untried_sentences(report)]))
         changes = differences.changes(check, report, then, work.text)
         causes = differences.causes(check, report, self.record.method, keys)
-        return Redone(check, report, work.notes, changes, causes)
+        return Redone(check, report, work.file_notes, changes, causes)
 
     def _left_out(self, check: CheckRecord, then: str, number: int) -> list[Range]:
         """What the report left out and, if the method has changed, what today's would too."""

@@ -107,16 +107,12 @@ def unseal(content: bytes) -> tuple[ReportRecord, signer.Signer]:
     if not seal or opens + rest != _seal_line(seal) or not seal.fits("report", page):
         raise InputError("This report has been changed since it was signed. Ask for the original.")
     try:
-        return _record_in(page), seal.signer
+        fields = json.loads(_RECORD.findall(page)[0])
+        if fields["version"] == 1:
+            fields = report_page.upgraded_record(fields, page.decode())
+        return ReportRecord.model_validate(fields), seal.signer
     except (ValueError, LookupError, TypeError):
         raise InputError("This report is from a newer wiremark. Upgrade, and try again.") from None
-
-
-def _record_in(page: bytes) -> ReportRecord:
-    fields = json.loads(_RECORD.findall(page)[0])
-    if fields["version"] == 1:
-        fields = report_page.upgraded_record(fields, page.decode())
-    return ReportRecord.model_validate(fields)
 
 
 def _seal_line(seal: signer.Seal) -> bytes:

@@ -14,13 +14,6 @@ if TYPE_CHECKING:  # redoing a check needs the detector, which is slow to import
 
 
 def verification_lines(record: ReportRecord, redone: Sequence["Redone"]) -> Iterator[str]:
-    yield from _recorded(record)
-    for check in redone:
-        yield from _redone(check)
-    yield from _method_changes(record, bool(redone))
-
-
-def _recorded(record: ReportRecord) -> Iterator[str]:
     yield f"For {record.student}, {record.time:%Y-%m-%d %H:%M} UTC, wiremark {record.detector}:"
     if not record.checks:
         yield f"  {NOT_CHECKED}. The report itself gives the reason."
@@ -29,6 +22,9 @@ def _recorded(record: ReportRecord) -> Iterator[str]:
         for key in check.untried:
             yield f"    {not_checked(NotChecked(key.name, key.reason, 'key'))}".rstrip()
         yield from (f"    {note}" for note in check.notes)
+    for again in redone:
+        yield from _redone(again)
+    yield from _method_changes(record, bool(redone))
 
 
 def _redone(check: "Redone") -> Iterator[str]:

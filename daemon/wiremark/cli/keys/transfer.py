@@ -9,16 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wiremark.cli.keys.manage import (
-    Device,
-    Name,
-    Sure,
-    Tokenizer,
-    VocabSize,
-    keep,
-    kind,
-    require_tokenizer,
-)
+from wiremark.cli.keys import manage
+from wiremark.cli.keys.manage import Device, Name, Sure, Tokenizer, VocabSize
 from wiremark.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -67,8 +59,16 @@ def _from_key_file(
     source: str, name: str | None, fingerprint: str | None, folder: str | None, sure: bool
 ) -> None:
     from wiremark.keys.files import key_file, sharing
+    from wiremark.keys.files.download import download
+    from wiremark.keys.files.envelope import read_limited
 
-    file = key_file.read(_content(source, key_file.MAX_BYTES))
+    if source == "-":
+        content = sys.stdin.buffer.read(key_file.MAX_BYTES + 1)
+    elif "://" in source:
+        content = download(source, key_file.MAX_BYTES)
+    else:
+        content = read_limited(Path(source), key_file.MAX_BYTES)
+    file = key_file.read(content)
     offer = sharing.offer(file)
     print(_describe_offer(offer))
     if fingerprint is not None:
@@ -78,15 +78,6 @@ def _from_key_file(
         if not sure and sys.stdin.isatty():
             typer.confirm("Trust this key?", abort=True)
     print(f"Imported the key {sharing.accept(file, name, folder).name!r}.")
-
-
-def _content(source: str, limit: int) -> bytes:
-    from wiremark.keys.files.download import download
-    from wiremark.keys.files.envelope import read_limited
-
-    if source == "-":
-        return sys.stdin.buffer.read(limit + 1)
-    return download(source, limit) if "://" in source else read_limited(Path(source), limit)
 
 
 def _from_engine(
@@ -100,12 +91,13 @@ def _from_engine(
 ) -> None:
     from wiremark.keys.key import Key
 
-    tokenizer = require_tokenizer(tokenizer)
+    tokenizer = manage.require_tokenizer(tokenizer)
     config = shlex.join(words) if len(words) > 1 else words[0]
     if config == "-":
         config = sys.stdin.read()
     if sample is None:
-        keep(Key.from_engine(name, engine, config, tokenizer, vocab_size, device), "Imported")
+        key = Key.from_engine(name, engine, config, tokenizer, vocab_size, device)
+        manage.keep(key, "Imported")
         return
 
     from wiremark.detect.fitting import fitted_key
@@ -116,7 +108,7 @@ def _from_engine(
     except OSError as error:
         raise InputError(f"The sample {sample} cannot be read: {error.strerror}.") from None
     key, p_value = fitted_key(text, name, engine, config, tokenizer, vocab_size, device)
-    keep(key, "Imported")
+    manage.keep(key, "Imported")
     found = "".join(f", {setting} {value}" for setting, value in key.settings.items())
     print(f"It finds the mark in {sample}: p = {p_value:.0e}{found}.")
 
@@ -180,7 +172,7 @@ def _print_configuration(name: str, engine: str) -> None:
 def _describe_offer(offer: "Offer") -> str:
     retired = ", retired" if offer.retired else ""
     rows = {
-        "Key": f"{offer.name} ({kind(offer.engine, offer.scheme)}{retired})",
+        "Key": f"{offer.name} ({manage.kind(offer.engine, offer.scheme)}{retired})",
         "Fingerprint": offer.fingerprint,
         "Issuer": f"{offer.issuer} ({offer.issuer_fingerprint})",
         "Tokenizers": ", ".join(offer.models),

@@ -113,12 +113,11 @@ def restore(path: Path, passphrase: str, *, replace_identity: bool = False) -> R
         store.note_backed_up(name, key)
         outcomes[name] = outcome
     theirs, ours = contents.identity, signer.current()
-    if theirs is None:
-        return Restored(outcomes, identity_kept_out=False)
-    if ours and ours.public_key != signer.public_key_of(theirs.secret) and not replace_identity:
-        return Restored(outcomes, identity_kept_out=True)
-    signer.adopt(theirs.name, theirs.secret)
-    return Restored(outcomes, identity_kept_out=False)
+    differs = theirs and ours and ours.public_key != signer.public_key_of(theirs.secret)
+    kept_out = bool(differs) and not replace_identity
+    if theirs and not kept_out:
+        signer.adopt(theirs.name, theirs.secret)
+    return Restored(outcomes, kept_out)
 
 
 def _restore_key(key: Key, excluded: set[str]) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from wiremark.models import connection
 _SECONDS_OF_SILENCE = 20
 _SECONDS_IN_ALL = 300
 _MOST_REDIRECTIONS = 10
+_NOT_AN_ADDRESS = "That is not a web address. Give one that starts with https://."
 # A compressed reply could unpack to any size.
 _HEADERS = {"User-Agent": "wiremark", "Accept-Encoding": "identity"}
 
@@ -29,7 +30,7 @@ def download(address: str, limit: int) -> bytes:
     except InputError:
         raise
     except (httpx2.InvalidURL, UnicodeError):
-        raise _not_an_address() from None
+        raise InputError(_NOT_AN_ADDRESS) from None
     # A proxy setting that httpx2 cannot use is a ValueError or, for SOCKS, an ImportError.
     except (httpx2.HTTPError, OSError, ValueError, ImportError) as error:
         cause = connection.explain(error, address)
@@ -52,13 +53,9 @@ def _body(response: httpx2.Response, limit: int) -> bytes:
 
 def _require_https(url: httpx2.URL) -> None:
     if not url.host:
-        raise _not_an_address()
+        raise InputError(_NOT_AN_ADDRESS)
     if url.scheme != "https":
         raise InputError(
             "Keys are fetched over HTTPS only, since others could be changed on the way. Give "
             "an https:// address, or save the file and import that."
         )
-
-
-def _not_an_address() -> InputError:
-    return InputError("That is not a web address. Give one that starts with https://.")

@@ -15,10 +15,12 @@ from wiremark.keys.files import envelope
 from wiremark.keys.key import Key, alternatives_in_version_1
 from wiremark.keys.pinning import Sha256
 from wiremark.keys.signer import Seal, Signer
+from wiremark.keys.unlocking import has_right_length
 
 SUFFIX = ".wiremark-key"
 MAX_BYTES = 32_000_000
 _MOST_TOKENIZERS = 16
+_CHANGED = "This key file was changed after its issuer signed it. Get a fresh copy."
 
 Holds = Literal["public key", "public network", "shared part", "whole key"]
 
@@ -59,6 +61,7 @@ class _Contents(BaseModel, frozen=True, extra="forbid", strict=True):
     unpublished: Annotated[list[Sha256], Field(max_length=_MOST_TOKENIZERS)] = []
 
 
+_AS_IN_KEY = ("name", "scheme", "engine", "retired")
 _ONLY_IN_VERSION = {1: {"unpublished"}, 2: {"pins", "alternatives"}}
 
 
@@ -100,25 +103,18 @@ def write(key: Key) -> bytes:
     if len(pins) > _MOST_TOKENIZERS:
         raise _too_many_tokenizers(key)
     contents = _Contents(
-        name=key.name,
+        **{name: getattr(key, name) for name in _AS_IN_KEY},
         fingerprint=key.fingerprint,
         holds=holds(key),
-        scheme=key.scheme,
-        engine=key.engine,
         settings=dict(key.settings),
         alternatives=[dict(settings) for settings in key.alternatives],
         models=list(pins) or [name for name in key.tokenizers if re.match(_MODEL, name)],
         pins=pins,
-        retired=key.retired,
         material=public.secret.hex(),
     ).model_dump(exclude_unset=True)
-    file = _File(
-        key=contents,
-        seal=signer.seal("key file", _canonical(contents)),
-        tokenizers={
-            sha256: pinning.compressed(name, sha256) for name, sha256 in public.pins.items()
-        },
-    )
+    seal = signer.seal("key file", _canonical(contents))
+    copies = {sha256: pinning.compressed(name, sha256) for name, sha256 in public.pins.items()}
+    file = _File(key=contents, seal=seal, tokenizers=copies)
     if len(content := envelope.enclosed("key file", file.model_dump())) > MAX_BYTES:
         raise _too_many_tokenizers(key)
     return content
@@ -129,24 +125,21 @@ def read(content: bytes) -> KeyFile:
     try:
         file = _File.model_validate(fields)
         if not file.seal.fits("key file", _canonical(file.key)):
-            raise _changed()
+            raise InputError(_CHANGED)
         contents = _Contents.model_validate(file.key)
     except ValidationError as error:
         raise InputError(_printable(str(invalid_fields("This key file", error)))) from None
     implied = alternatives_in_version_1(contents.settings)
     key = Key(
-        name=contents.name,
-        scheme=contents.scheme,
+        **{name: getattr(contents, name) for name in _AS_IN_KEY},
         settings=contents.settings,
         alternatives=tuple(contents.alternatives if version > 1 else implied),
         secret=bytes.fromhex(contents.material),
         tokenizers=tuple(dict.fromkeys(contents.models)),
         pins=contents.pins,
-        engine=contents.engine,
         origin="imported",
         issuer=file.seal.signer.name,
         issuer_key=file.seal.signer.public_key,
-        retired=contents.retired,
     )
     if (
         file.key.keys() & set().union(*_ONLY_IN_VERSION.values()) != _ONLY_IN_VERSION[version]
@@ -158,17 +151,13 @@ def read(content: bytes) -> KeyFile:
     if set(file.tokenizers) != set(key.pins.values()) or any(
         pinning.decompressed(copy, sha256) is None for sha256, copy in file.tokenizers.items()
     ):
-        raise _changed()
+        raise InputError(_CHANGED)
     return KeyFile(key, file.seal.signer, contents.holds, file.tokenizers, contents.unpublished)
 
 
 def _public_name(name: str, sha256: str) -> str:
     """A hub id as it is. A folder's path may be private, so a digest replaces it."""
     return name if re.match(_MODEL, name) else pinning.revision_name("folder", sha256)
-
-
-def _changed() -> InputError:
-    return InputError("This key file was changed after its issuer signed it. Get a fresh copy.")
 
 
 def _too_many_tokenizers(key: Key) -> InputError:
@@ -205,7 +194,4 @@ def _fits_its_engine(key: Key, settings: Mapping[str, Any]) -> bool:
 def _well_formed(key: Key) -> bool:
     if key.engine:
         return all(_fits_its_engine(key, one) for one in (key.settings, *key.alternatives))
-    if key.alternatives:
-        return False
-    config = schemes.configure(key.scheme, key.settings)
-    return len(key.secret) == len(config.public_part(config.new_secret()))
+    return not key.alternatives and has_right_length(key)

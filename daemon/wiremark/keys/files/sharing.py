@@ -15,7 +15,6 @@ from wiremark.keys.files.envelope import read_limited
 from wiremark.keys.files.key_file import Holds, KeyFile
 from wiremark.keys.key import Key
 from wiremark.keys.signer import Signer
-from wiremark.keys.stored import StoredKey
 from wiremark.models.library import full_name
 from wiremark.models.tokenizer import load_tokenizer
 
@@ -133,14 +132,16 @@ def accept(file: KeyFile, name: str | None = None, folder: str | None = None) ->
 
     `folder` holds a tokenizer that a version 1 file knows only by its digest.
     """
-    held = [stored for stored in store.stored_keys() if stored.fingerprint == file.key.fingerprint]
+    same = (stored for stored in store.stored_keys() if stored.fingerprint == file.key.fingerprint)
+    issuer_key = file.key.issuer_key
     # A damaged key whose issuer can no longer be read is left for a backup to repair.
-    held = [one for one in held if not one.damage or one.issuer_key == file.key.issuer_key]
-    if held:
-        _require_same_issuer(held[0], file.key)
+    held = next((one for one in same if not one.damage or one.issuer_key == issuer_key), None)
+    if held and held.issuer_key != issuer_key:
+        whose = f"from {held.issuer}, a different issuer" if held.issuer else "your own"
+        raise InputError(f"You already hold this key as {held.name!r} ({whose}). Check with that.")
     key = _with_its_tokenizers(file, folder)
     if held:
-        kept_as, _ = store.update(held[0], key)
+        kept_as, _ = store.update(held, key)
         if key.retired:
             store.retire(kept_as)
         return store.load(kept_as)
@@ -148,12 +149,6 @@ def accept(file: KeyFile, name: str | None = None, folder: str | None = None) ->
         return store.add_under_free_name(key)
     store.add(key := replace(key, name=name))
     return key
-
-
-def _require_same_issuer(held: StoredKey, key: Key) -> None:
-    if held.issuer_key != key.issuer_key:
-        whose = f"from {held.issuer}, a different issuer" if held.issuer else "your own"
-        raise InputError(f"You already hold this key as {held.name!r} ({whose}). Check with that.")
 
 
 def _with_its_tokenizers(file: KeyFile, folder: str | None) -> Key:
