@@ -1,6 +1,7 @@
 """Other engines' watermarks. Each engine is one file, named in the table here.
 
-A file's `kind(fields)` picks the `EngineConfig` that those fields belong to.
+The table also names the file's `EngineConfig`, unless it has several. Then the file's
+`kind(fields)` picks the one that those fields belong to.
 """
 
 import json
@@ -12,18 +13,18 @@ from wiremark.engines.base.config import EngineConfig
 from wiremark.errors import InputError
 
 ENGINES = {
-    "vllm": "vllm",
+    "vllm": "vllm:Vllm",
     "sglang": "sglang",
-    "tensorrt-llm": "tensorrt",
+    "tensorrt-llm": "tensorrt:TensorRt",
     "transformers": "transformers",
-    "text-generation-inference": "tgi",
+    "text-generation-inference": "tgi:Tgi",
     "synthid-text": "synthid_text",
     "lm-watermarking": "lm_watermarking",
-    "unigram-watermark": "unigram",
+    "unigram-watermark": "unigram:Unigram",
     "markllm": "markllm",
-    "textseal": "textseal",
+    "textseal": "textseal:TextSeal",
     "textseal-repo": "textseal_repo",
-    "three_bricks": "three_bricks",
+    "three_bricks": "three_bricks:ThreeBricks",
 }
 
 # wiremark makes keys for these. Their files also have `fresh()`: new settings by scheme.
@@ -42,7 +43,8 @@ def canonical_name(engine: str) -> str:
 
 def configure(engine: str, fields: Mapping[str, Any]) -> EngineConfig:
     """An engine's watermark settings, checked. This opens no file, whatever the fields name."""
-    kind: type[EngineConfig] = _module(engine).kind(fields)
+    module, config = _load(engine)
+    kind: type[EngineConfig] = config or module.kind(fields)
     return kind.checked(fields, f"This {engine} configuration")
 
 
@@ -59,11 +61,14 @@ def fresh_fields(engine: str, scheme: str | None = None) -> dict[str, Any]:
     """Fields with a new secret, under the engine's first format unless `scheme` names one."""
     if canonical_name(engine) not in SERVERS:
         raise InputError(f"wiremark makes keys for {', '.join(SERVERS)}, but not for {engine}.")
-    formats: dict[str, dict[str, Any]] = _module(engine).fresh()
+    module, _ = _load(engine)
+    formats: dict[str, dict[str, Any]] = module.fresh()
     if scheme is not None and scheme not in formats:
         raise InputError(f"{engine} has no scheme {scheme!r}. Choose from: {', '.join(formats)}.")
     return formats[scheme or next(iter(formats))]
 
 
-def _module(engine: str) -> Any:
-    return import_module(f"{__name__}.{ENGINES[canonical_name(engine)]}")
+def _load(engine: str) -> tuple[Any, type[EngineConfig] | None]:
+    file, _, config = ENGINES[canonical_name(engine)].partition(":")
+    module = import_module(f"{__name__}.{file}")
+    return module, getattr(module, config) if config else None

@@ -119,6 +119,7 @@ class NamedSeeding:
 
 
 class Extended(EngineConfig):
+    scheme_name = "extended"
     sizing = "tokenizer"
     uses_device = True
 
@@ -138,10 +139,6 @@ class Extended(EngineConfig):
     @property
     def prf(self) -> NamedSeeding:
         return NamedSeeding.named(self.seeding_scheme)
-
-    @property
-    def scheme(self) -> str:
-        return "extended"
 
     @property
     def published(self) -> bool:
@@ -168,6 +165,8 @@ class Extended(EngineConfig):
 
 
 class Simple(Extended):
+    scheme_name = "simple_1"
+
     gamma: Gamma = 0.5
     seeding_scheme: Literal["simple_1"] = "simple_1"
     hash_key: Seed = MILLIONTH_PRIME
@@ -175,10 +174,6 @@ class Simple(Extended):
     @property
     def prf(self) -> NamedSeeding:
         return NamedSeeding("additive_prf", self.hash_key, width=1, self_hashed=False)
-
-    @property
-    def scheme(self) -> str:
-        return "simple_1"
 
 
 def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:

@@ -23,7 +23,7 @@ from wiremark.engines.base.config import (
 from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format, Transformed
 from wiremark.engines.base.native import PADDING, ScoredText, gamma_tail, nats, z_of
-from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
+from wiremark.engines.base.published import MILLIONTH_PRIME
 from wiremark.engines.base.seeded import (
     Seeded,
     Seeding,
@@ -128,22 +128,17 @@ class Quantiles(Seeded):
 
 
 class Algorithm(EngineConfig):
+    scheme_field = "algorithm_name"
     sizing: ClassVar[Sizing] = "tokenizer"
     uses_device = True
 
     algorithm_name: str
 
-    @property
-    def scheme(self) -> str:
-        return self.algorithm_name
-
 
 class Hashed(Algorithm):
-    hash_key: Signed = MILLIONTH_PRIME
+    key_fields = ("hash_key",)
 
-    @property
-    def published(self) -> bool:
-        return self.hash_key in PUBLISHED
+    hash_key: Signed = MILLIONTH_PRIME
 
 
 class Green(Hashed):
@@ -220,6 +215,8 @@ class Exp(Hashed):
 
 
 class Dip(Algorithm):
+    key_fields = ("key",)
+
     key: Seed = 42
     gamma: Gamma = 0.5
     alpha: Probability = 0.45
@@ -227,10 +224,6 @@ class Dip(Algorithm):
     z_threshold: float = 1.513
     ignore_history_generation: bool = False
     ignore_history_detection: bool = False
-
-    @property
-    def published(self) -> bool:
-        return self.key in PUBLISHED
 
     def build(self, deployment: Deployment) -> Format:
         prf = Quantiles(Digested(self.key, self.prefix_length), deployment.generator())
@@ -247,13 +240,11 @@ class Dip(Algorithm):
 
 
 class PermuteFlip(Algorithm, RollingConfig):
+    key_fields = ("seed", "salt_key")
+
     ngram: Width = 8
     salt_key: Seed = 35317
     max_seq_len: Count = 1024
-
-    @property
-    def published(self) -> bool:
-        return {self.seed, self.salt_key} <= PUBLISHED
 
     def build(self, deployment: Deployment) -> Format:
         seeding = Rolling(self.seed, self.salt_key, self.ngram)

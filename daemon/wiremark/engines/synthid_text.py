@@ -17,15 +17,11 @@ class Sampling(EngineConfig):
 
 
 class Hash(Sampling, HashSynthId):
-    @property
-    def scheme(self) -> str:
-        return "synthid-hash"
+    scheme_name = "synthid-hash"
 
 
 class Table(Sampling, TableSynthId):
-    @property
-    def scheme(self) -> str:
-        return "synthid-table"
+    scheme_name = "synthid-table"
 
 
 def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:

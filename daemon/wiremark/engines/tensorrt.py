@@ -1,13 +1,11 @@
 """TensorRT-LLM: Gumbel on splitmix64 and Philox. Its fields look like vLLM's, its values do not."""
 
 import secrets
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
-from wiremark.engines.base.config import EngineConfig
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format, TwoKeys
 from wiremark.engines.base.native import ScoredText, gamma_tail, nats
@@ -77,10 +75,6 @@ class TensorRt(PhiloxGumbel):
             score = score if p_value <= of_both else sums.mean()
             p_value = min(1, 2 * p_value, 2 * of_both)
         return {"score": score, "p_value": p_value, "num_scored": count}
-
-
-def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return TensorRt
 
 
 def fresh() -> dict[str, dict[str, Any]]:

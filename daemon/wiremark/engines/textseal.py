@@ -1,6 +1,5 @@
 """Meta's TextSeal 0.0.5: several samplers on one hash that has 8191 values."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -11,12 +10,11 @@ from pydantic import Field
 from wiremark.engines.base.config import Bias, Count, EngineConfig, Gamma, Signed, Whole, Width
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import ScoredText, binomial_tail, gamma_tail, nats, once_by_method
-from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.native import ONCE_BY_METHOD, ScoredText, binomial_tail, gamma_tail, nats
 from wiremark.engines.base.seeded import green_rule, wrapped
 from wiremark.marks.rules import Gumbel, SamplingRule, Tournament
 from wiremark.marks.window import Prf
-from wiremark.stats.arrays import Bools, Floats, Ints, Words
+from wiremark.stats.arrays import Floats, Ints, Words
 
 STEPS = 8191
 TOKEN_FACTOR = 100000007
@@ -43,61 +41,48 @@ class CoarseUniforms:
         sums: Ints = contexts @ _CONTEXT_FACTORS[: self.width] + wrapped(500001713 * self.key)
         return sums.view(np.uint64)
 
-    def values(self, seeds: Words, tokens: Ints) -> Floats:
+    def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
         mixed: Ints = coarse_inputs(seeds, tokens).view(np.int64) * (15485863 * 40499)
         return _UNIFORMS.take((mixed ^ mixed >> 13) % STEPS)
 
 
 @dataclass(frozen=True)
-class CoarseGreens:
+class CoarseGreens(CoarseUniforms):
     """A token is green where its uniform is under `gamma`."""
 
-    uniforms: CoarseUniforms
     gamma: float
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return "Below", self.uniforms, self.gamma
+        return "Below", CoarseUniforms(self.key, self.width), self.gamma
 
-    @property
-    def width(self) -> int:
-        return self.uniforms.width
-
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return self.uniforms.seeds(contexts, tokens)
-
-    def values(self, seeds: Words, tokens: Ints) -> Bools:
-        return self.uniforms.values(seeds, tokens) < self.gamma
+    def values(self, seeds: Words, tokens: Ints) -> NDArray[Any]:
+        return super().values(seeds, tokens) < self.gamma
 
 
 @dataclass(frozen=True)
-class StridedLayers:
+class StridedLayers(CoarseGreens):
     """Layer l is the colour of the id that lies `l * stride` further on."""
 
-    colours: CoarseGreens
     depth: int
     stride: int
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return "StridedLayers", self.colours, self.depth, self.stride
-
-    @property
-    def width(self) -> int:
-        return self.colours.width
-
-    def seeds(self, contexts: Ints, tokens: Ints) -> Words:
-        return self.colours.seeds(contexts, tokens)
+        colours = CoarseGreens(self.key, self.width, self.gamma)
+        return "StridedLayers", colours, self.depth, self.stride
 
     def values(self, seeds: Words, tokens: Ints) -> Words:
         words = np.zeros(len(tokens), np.uint64)
         for layer in range(self.depth):
-            green = self.colours.values(seeds, tokens + layer * self.stride)
+            green = super().values(seeds, tokens + layer * self.stride)
             words |= green.astype(np.uint64) << np.uint64(layer)
         return words
 
 
 class TextSeal(EngineConfig):
+    scheme_field = "watermark_type"
+    key_fields = ("secret_key",)
     # How many positions with a whole context its detector passes over.
     skipped: ClassVar[int] = 1
     layer_stride: ClassVar[int] = 1
@@ -125,14 +110,6 @@ class TextSeal(EngineConfig):
     backprop_on_nonzero: bool = False
 
     @property
-    def scheme(self) -> str:
-        return self.watermark_type
-
-    @property
-    def published(self) -> bool:
-        return self.secret_key in PUBLISHED
-
-    @property
     def read_as(self) -> str:
         """The type of the values. WaterMax only picks among drafts, by those of its base type."""
         return self.base_watermark if self.watermark_type == "watermax" else self.watermark_type
@@ -149,19 +126,18 @@ class TextSeal(EngineConfig):
         if self.read_as == "gumbelmax":
             return self._format(self.uniforms(self.secret_key), Gumbel())
         gamma = float(np.float32(self.gamma))
-        colours = CoarseGreens(CoarseUniforms(self.secret_key, self.ngram), gamma)
         rule = green_rule(int(np.sum(gamma > _UNIFORMS)), STEPS, self.delta)
         if self.read_as != "synthid":
-            return self._format(colours, rule)
+            return self._format(CoarseGreens(self.secret_key, self.ngram, gamma), rule)
         return self._format(
-            StridedLayers(colours, self.depth, self.layer_stride),
+            StridedLayers(self.secret_key, self.ngram, gamma, self.depth, self.layer_stride),
             Tournament(self.depth, rule.gamma),
             # Nearby ids after one context share bits, so then a context may count only once.
             deduplicate_contexts=self.layer_stride == 1,
         )
 
     def scored(self, text: ScoredText) -> NDArray[Any]:
-        return text.values(self.ngram + self.skipped, once_by_method(self.scoring_method))
+        return text.values(self.ngram + self.skipped, ONCE_BY_METHOD[self.scoring_method])
 
     def native_score(self, text: ScoredText) -> dict[str, float]:
         values = self.scored(text)
@@ -172,7 +148,3 @@ class TextSeal(EngineConfig):
             bits = len(values) * (self.depth if self.read_as == "synthid" else 1)
             p_value = sum(binomial_tail(least, bits, self.gamma) for least in (ones, ones + 1)) / 2
         return {"score_sum": total, "toks_scored": len(values), "p_value": p_value}
-
-
-def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return TextSeal

@@ -72,7 +72,8 @@ class GrainUniforms:
         return self._part(0x2C4E6A8F).seeds(contexts, tokens) + cells.view(np.uint64)
 
     def values(self, seeds: Words, tokens: Ints) -> Floats:
-        return self._part(0x2C4E6A8F).values(seeds, np.zeros_like(tokens)) + _HALF_STEP
+        uniforms: Floats = self._part(0x2C4E6A8F).values(seeds, np.zeros_like(tokens))
+        return uniforms + _HALF_STEP
 
     def _part(self, offset: int) -> CoarseUniforms:
         return CoarseUniforms(self.key + offset, self.width)

@@ -1,7 +1,6 @@
 """text-generation-inference: a left hash under one fixed, public key."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from wiremark.engines.base.config import Bias, EngineConfig, Gamma
 from wiremark.engines.base.deployment import Deployment
@@ -12,20 +11,13 @@ from wiremark.engines.base.seeded import Summed, green_format
 
 
 class Tgi(EngineConfig):
+    scheme_name = "watermark"
     sizing = "model"
     uses_device = True
 
     watermark: Literal[True] = True
     watermark_gamma: Gamma = 0.5
     watermark_delta: Bias = 2.0
-
-    @property
-    def scheme(self) -> str:
-        return "watermark"
-
-    @property
-    def published(self) -> bool:
-        return True
 
     def build(self, deployment: Deployment) -> Format:
         colours = deployment.generator(), self.watermark_gamma, self.watermark_delta
@@ -34,7 +26,3 @@ class Tgi(EngineConfig):
     def native_score(self, text: ScoredText) -> dict[str, float]:
         """It has no detector, so this is that of lm-watermarking, whose format it took."""
         return z_test(text.values(once="ngram"), self.watermark_gamma)
-
-
-def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return Tgi

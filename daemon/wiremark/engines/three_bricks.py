@@ -1,8 +1,7 @@
 """Meta's three_bricks: Gumbel or a green list, seeded by a rolling hash on the CPU."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,8 +9,7 @@ from pydantic import Field
 from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Seed, Whole, Width
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
-from wiremark.engines.base.native import ScoredText, binomial_tail, gamma_tail, nats, once_by_method
-from wiremark.engines.base.published import PUBLISHED
+from wiremark.engines.base.native import ONCE_BY_METHOD, ScoredText, binomial_tail, gamma_tail, nats
 from wiremark.engines.base.seeded import MODULUS, Unbounded, Uniforms, green_format, unbounded
 from wiremark.marks.rules import Gumbel
 from wiremark.stats.arrays import Ints
@@ -44,6 +42,8 @@ class RollingConfig(EngineConfig):
 
 
 class ThreeBricks(RollingConfig):
+    scheme_field = "method"
+    key_fields = ("seed", "hash_key")
     sizing = "model"
 
     method: Literal["openai", "maryland"]
@@ -53,14 +53,6 @@ class ThreeBricks(RollingConfig):
     delta: Bias = 4.0
     scoring_method: Literal["none", "v1", "v2"] = "none"
 
-    @property
-    def scheme(self) -> str:
-        return self.method
-
-    @property
-    def published(self) -> bool:
-        return {self.seed, self.hash_key} <= PUBLISHED
-
     def build(self, deployment: Deployment) -> Format:
         seeding, generator = Rolling(self.seed, self.hash_key, self.ngram), deployment.generator()
         if self.method == "openai":
@@ -68,14 +60,10 @@ class ThreeBricks(RollingConfig):
         return green_format(seeding, generator, self.gamma, self.delta, shift=self.payload)
 
     def native_score(self, text: ScoredText) -> dict[str, float]:
-        values = text.values(self.ngram + 1, once_by_method(self.scoring_method))
+        values = text.values(self.ngram + 1, ONCE_BY_METHOD[self.scoring_method])
         if self.method == "openai":
             total, p_value = float(nats(values)), gamma_tail(len(values), nats(values))
         else:
             total = values.sum()
             p_value = binomial_tail(int(total), len(values), self.gamma)
         return {"score_sum": total, "num_scored": len(values), "p_value": p_value}
-
-
-def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return ThreeBricks

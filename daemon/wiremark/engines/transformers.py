@@ -11,7 +11,7 @@ from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Seed, Width
 from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import ScoredText, z_of, z_test
-from wiremark.engines.base.published import MILLIONTH_PRIME, PUBLISHED
+from wiremark.engines.base.published import MILLIONTH_PRIME
 from wiremark.engines.base.seeded import TABLE_SIZE, Summed, green_format, hash_table, wrapped
 from wiremark.engines.base.synthid import TableSynthId, fresh_keys
 from wiremark.stats.arrays import Ints
@@ -36,6 +36,8 @@ class SelfHash:
 
 
 class Watermarking(EngineConfig):
+    scheme_field = "seeding_scheme"
+    key_fields = ("hashing_key",)
     sizing = "model"
     uses_device = True
 
@@ -44,14 +46,6 @@ class Watermarking(EngineConfig):
     hashing_key: Seed = MILLIONTH_PRIME
     seeding_scheme: Literal["lefthash", "selfhash"] = "lefthash"
     context_width: Width = 1
-
-    @property
-    def scheme(self) -> str:
-        return self.seeding_scheme
-
-    @property
-    def published(self) -> bool:
-        return self.hashing_key in PUBLISHED
 
     def build(self, deployment: Deployment) -> Format:
         colours = deployment.generator(), self.greenlist_ratio, self.bias

@@ -1,10 +1,8 @@
 """Zhao's Unigram-Watermark: one green list, shuffled by numpy. MarkLLM has the same format."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +10,6 @@ from wiremark.engines.base.config import Bias, EngineConfig, Gamma, Signed
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import ScoredText, z_of
-from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.base.seeded import green_rule
 from wiremark.stats.arrays import Bools, Ints, Words
 
@@ -48,19 +45,13 @@ def unigram_format(key: int, size: int, gamma: float, delta: float) -> Format:
 
 
 class Unigram(EngineConfig):
+    scheme_name = "unigram"
+    key_fields = ("wm_key",)
     sizing = "model"
 
     fraction: Gamma = 0.5
     strength: Bias = 2.0
     wm_key: Signed = 0
-
-    @property
-    def scheme(self) -> str:
-        return "unigram"
-
-    @property
-    def published(self) -> bool:
-        return self.wm_key in PUBLISHED
 
     def build(self, deployment: Deployment) -> Format:
         return unigram_format(self.wm_key, deployment.size, self.fraction, self.strength)
@@ -70,7 +61,3 @@ class Unigram(EngineConfig):
             "z_score": z_of(text.values(), self.fraction),
             "z_score_unique": z_of(text.values(once="ngram"), self.fraction),
         }
-
-
-def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return Unigram

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,7 +11,6 @@ from wiremark.engines.base.config import Count, EngineConfig, Probability, Unsig
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import ScoredText, gamma_tail, mixed_gamma_test, nats
-from wiremark.engines.base.published import PUBLISHED
 from wiremark.engines.torch_rng.philox import HALF, LOW, ZERO, philox, word_of
 from wiremark.marks.keyed import Word
 from wiremark.marks.rules import EitherKey, Gumbel, SamplingRule
@@ -86,6 +84,9 @@ def _uniforms(key: Word, states: Words, tokens: Ints) -> Floats:
 class PhiloxGumbel(EngineConfig):
     """The fields that vLLM and TensorRT-LLM share."""
 
+    scheme_field = "algorithm"
+    key_fields = ("key",)
+
     key: Unsigned
     algorithm: str
     context_width: Width = 4
@@ -94,14 +95,6 @@ class PhiloxGumbel(EngineConfig):
     deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
     deduplicate_contexts_max_history: Count | None = 8192
     allow_target_only_watermarking: bool = False
-
-    @property
-    def scheme(self) -> str:
-        return self.algorithm
-
-    @property
-    def published(self) -> bool:
-        return self.key in PUBLISHED
 
     def _format(self, prf: Prf, rule: SamplingRule) -> Format:
         return Format(prf, rule, deduplicate_contexts=True, drafts=True)
@@ -128,10 +121,6 @@ class Vllm(PhiloxGumbel):
         else:
             score, p_value = mixed_gamma_test(values, self.alpha)
         return {"score": score, "p_value": p_value, "num_scored_tokens": len(values)}
-
-
-def kind(fields: Mapping[str, Any]) -> type[EngineConfig]:
-    return Vllm
 
 
 def fresh() -> dict[str, dict[str, Any]]:

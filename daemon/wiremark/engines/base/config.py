@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from wiremark.engines.base.deployment import Deployment
 from wiremark.engines.base.format import Format
 from wiremark.engines.base.native import ScoredText
+from wiremark.engines.base.published import PUBLISHED
 from wiremark.schemes import BaseConfig
 
 Sizing = Literal["model", "tokenizer"] | None
@@ -36,20 +37,25 @@ Bias = Annotated[float, Field(gt=0)]
 class EngineConfig(BaseConfig):
     """One watermark of one engine, in that engine's own field names. All of it is secret."""
 
+    # The field that names the format, or else the format's fixed name.
+    scheme_field: ClassVar[str] = ""
+    scheme_name: ClassVar[str]
+    # The fields whose numbers make up the secret. With none, the engine's key is a public one.
+    key_fields: ClassVar[tuple[str, ...]] = ()
     # Where the engine takes the vocabulary size from, if that is part of the key.
     sizing: ClassVar[Sizing] = None
     # Whether the mark differs between a CPU and a CUDA card.
     uses_device: ClassVar[bool] = False
 
     @property
-    @abstractmethod
     def scheme(self) -> str:
         """The engine's name for this format."""
+        return getattr(self, self.scheme_field) if self.scheme_field else self.scheme_name
 
     @property
-    @abstractmethod
     def published(self) -> bool:
         """Whether the secret is one that anybody can look up."""
+        return all(getattr(self, name) in PUBLISHED for name in self.key_fields)
 
     @abstractmethod
     def build(self, deployment: Deployment) -> Format: ...

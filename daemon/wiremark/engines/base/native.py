@@ -13,6 +13,8 @@ from wiremark.stats.arrays import Bools, Floats, Ints, Words
 
 # Whether a detector counts each context once, each n-gram once, or every repeat.
 Once = Literal["context", "ngram"] | None
+# What is counted once under each `scoring_method` of three_bricks and TextSeal.
+ONCE_BY_METHOD: dict[str, Once] = {"none": None, "v1": "context", "v2": "ngram"}
 
 # Stands for the tokens before a text's first.
 PADDING = -1
@@ -55,12 +57,6 @@ def _unseen(hashes: Words, history: int) -> Bools:
     unseen = np.ones(len(hashes), np.bool_)
     unseen[order[1:]] = (np.diff(hashes[order]) != 0) | (np.diff(order) > history)
     return unseen
-
-
-def once_by_method(scoring_method: str) -> Once:
-    """What is counted once under a `scoring_method` of three_bricks or TextSeal."""
-    methods: dict[str, Once] = {"v1": "context", "v2": "ngram"}
-    return methods.get(scoring_method)
 
 
 def z_of(green: Bools, gamma: float) -> float:

@@ -104,8 +104,7 @@ def green_format(
 ) -> Format:
     count = int(gamma * generator.size)
     prf = Greens(seeding, generator, count, last, shift)
-    rule = green_rule(count, generator.size, delta)
-    return Format(prf, rule, **options)
+    return Format(prf, green_rule(count, generator.size, delta), **options)
 
 
 @lru_cache(maxsize=64)

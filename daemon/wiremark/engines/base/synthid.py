@@ -14,7 +14,7 @@ from wiremark.engines.base.config import Count, EngineConfig, Seed, Signed, Whol
 from wiremark.engines.base.deployment import Deployment, Generator
 from wiremark.engines.base.format import Format, Transformed
 from wiremark.engines.base.native import ScoredText
-from wiremark.engines.base.published import DEMO_KEYS, PUBLISHED
+from wiremark.engines.base.published import DEMO_KEYS
 from wiremark.marks.rules import SamplingRule, Tournament
 from wiremark.marks.window import Prf
 from wiremark.stats.arrays import Bools, Ints, Words
@@ -120,18 +120,16 @@ def fresh_keys() -> list[int]:
 
 
 class HashSynthId(EngineConfig):
+    scheme_name = "synthid"
+
     keys: Annotated[tuple[Signed, ...], Field(min_length=1, max_length=64)]
     ngram_len: Annotated[Whole, Field(ge=2, le=65)] = 5
     context_history_size: Count = 1024
     skip_first_ngram_calls: bool = False
 
     @property
-    def scheme(self) -> str:
-        return "synthid"
-
-    @property
     def published(self) -> bool:
-        return set(self.keys) <= set(DEMO_KEYS)
+        return super().published and set(self.keys) <= set(DEMO_KEYS)
 
     def build(self, deployment: Deployment) -> Format:
         return self._format(HashLayers(self.keys, self.ngram_len - 1), self.keys)
@@ -163,14 +161,11 @@ def _only(layers: tuple[int, ...], words: Words) -> Words:
 
 
 class TableSynthId(HashSynthId):
+    key_fields = ("sampling_table_seed",)
     uses_device = True
 
     sampling_table_seed: Seed = 0
     sampling_table_size: Annotated[Whole, Field(ge=64, le=2**24)] = 65536
-
-    @property
-    def published(self) -> bool:
-        return super().published and self.sampling_table_seed in PUBLISHED
 
     def build(self, deployment: Deployment) -> Format:
         size = self.sampling_table_size
