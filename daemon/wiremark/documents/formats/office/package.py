@@ -85,6 +85,9 @@ class Package:
         links = self.relationships(part).values()
         return [link.part for link in links if link.kind == kind and link.part in self]
 
+    def first_related(self, part: str, kind: str) -> str:
+        return next(iter(self.related(part, kind)), "")
+
     def parse_related(self, part: str, kind: str) -> Element:
         """The first related part of this kind, or an empty tree if there is none."""
         return next(map(self.parse, self.related(part, kind)), Element(kind))

@@ -31,7 +31,7 @@ def read_slides(package: Package, part: str, presentation: Element, omissions: O
     @cache
     def design_of(layout: str) -> _Design:
         master = package.parse_related(layout, "slideMaster")
-        theme = package.parse_related(_first(package.related(layout, "slideMaster")), "theme")
+        theme = package.parse_related(package.first_related(layout, "slideMaster"), "theme")
         roles = master.find("clrMap")
         templates = [package.parse(layout), master] if layout else []
         return _Design(templates, theme, None if roles is None else roles.attrib)
@@ -44,7 +44,7 @@ def read_slides(package: Package, part: str, presentation: Element, omissions: O
     for entry in presentation.iterfind("sldIdLst/sldId"):
         if (link := links.get(entry.get("id", ""))) is None:
             raise InputError(refusals.DAMAGED)
-        design = design_of(_first(package.related(link.part, "slideLayout")))
+        design = design_of(package.first_related(link.part, "slideLayout"))
         slide = _Slide(package.parse(link.part), design, Box(0, 0, width, height), omissions)
         paragraphs += filter(str.strip, slide.paragraphs())
         for shape in package.parse_related(link.part, "notesSlide").iter("sp"):
@@ -53,10 +53,6 @@ def read_slides(package: Package, part: str, presentation: Element, omissions: O
         comments = package.parse_related(link.part, "comments")
         omissions.add(kinds.COMMENTS, " ".join(comments.itertext()))
     return join_paragraphs(paragraphs)
-
-
-def _first(parts: list[str]) -> str:
-    return parts[0] if parts else ""
 
 
 class _Slide:

@@ -95,11 +95,8 @@ class _Body:
                 around = self._styles.shade_paragraph(around, element)
             case "r":
                 run_appearance = self._styles.format_run(around, table, paragraph, element)
-                around = (
-                    replace(around, hidden=run_appearance.hidden)
-                    if run_appearance.hidden
-                    else around
-                )
+                if run_appearance.hidden:
+                    around = replace(around, hidden=True)
             case "tbl":
                 table = element
                 around = self._styles.shade_table(around, element)

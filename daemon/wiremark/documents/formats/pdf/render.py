@@ -1,7 +1,7 @@
 """Drawing a PDF page with only some of its text, to find out what that text adds to it."""
 
 import ctypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from math import ceil, floor
 from typing import Any
@@ -71,7 +71,7 @@ class Canvas:
         self._page = page
         self.area = Box(0, 0, *page.get_size())
         self._bounds, self._rotations = page.get_bbox(), page.get_rotation() // 90
-        self._texts: list[Any] = []
+        self.texts: dict[int | None, Any] = {}  # the text objects, by address
         self._pictures: list[tuple[Any, Box]] = []
         self.paths = 0
         count = raw.FPDFPage_CountObjects(page)
@@ -80,10 +80,6 @@ class Canvas:
     @property
     def pictures(self) -> list[Box]:
         return [box for _, box in self._pictures if box.overlaps(self.area)]
-
-    @property
-    def texts(self) -> set[int | None]:
-        return set(map(address, self._texts))
 
     def place(self, left: float, bottom: float, right: float, top: float) -> Box:
         """From PDF's own coordinates, which run upwards from the corner of the uncropped page."""
@@ -99,11 +95,10 @@ class Canvas:
         for picture, place in self._pictures:
             raw.FPDFPageObj_SetIsActive(picture, any(map(place.overlaps, boxes)))
 
-    def render(self, texts: Iterable[int | None] = (), annotations: bool = False) -> Rendering:
+    def render(self, texts: Container[int | None] = (), annotations: bool = False) -> Rendering:
         """The page with only the text objects that have these addresses."""
-        wanted = set(texts)
-        for text in self._texts:
-            raw.FPDFPageObj_SetIsActive(text, address(text) in wanted)
+        for text_address, text in self.texts.items():
+            raw.FPDFPageObj_SetIsActive(text, text_address in texts)
         scale = min(1, _MOST_PIXELS / max(self.area.width, self.area.height))
         bitmap = self._page.render(
             scale=scale,
@@ -120,7 +115,7 @@ class Canvas:
         for item in objects:
             kind = raw.FPDFPageObj_GetType(item)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self._texts.append(item)
+                self.texts[address(item)] = item
             elif kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM):
                 raw.FPDFPageObj_GetMatrix(item, own := raw.FS_MATRIX())
                 matrix = pdfium.PdfMatrix.from_raw(own).multiply(outer)

@@ -39,7 +39,7 @@ class Visibility:
         self._canvas, self._text_page, self._codes = canvas, text_page, codes
         runs = self._runs()
         # Where the same words are drawn twice, as for a shadow, PDFium reports only one copy.
-        self._copies = canvas.texts - {address(run.handle) for run in runs}
+        self._copies = set(canvas.texts) - {address(run.handle) for run in runs}
         runs = [run for run in runs if self._is_legible(run)]
         if not runs:
             return
