@@ -45,8 +45,8 @@ def scanned(corpus, *options):
     process = psutil.Popen(command, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            rule = [process, *process.children()]
-            most = max(most, sum(member.memory_info().rss for member in rule))
+            family = [process, *process.children()]
+            most = max(most, sum(member.memory_info().rss for member in family))
         time.sleep(0.05)
     assert process.returncode == 0
     return time.perf_counter() - started, most / 1e6

@@ -43,10 +43,10 @@ def test_a_real_model_matches_in_its_template_and_its_logits():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_each_family_matches(rule, tmp_path, monkeypatch):
+def test_each_family_matches(family, tmp_path, monkeypatch):
     monkeypatch.setenv("WIREMARK_CACHE", str(tmp_path / "cache"))
     torch.manual_seed(0)
-    reference = AutoModelForCausalLM.from_config(AutoConfig.for_model(**CONFIG | FAMILIES[rule]))
+    reference = AutoModelForCausalLM.from_config(AutoConfig.for_model(**CONFIG | FAMILIES[family]))
     # As initialised, norms are 1, biases 0 and attention nearly flat, which would hide mistakes.
     for name, parameter in reference.named_parameters():
         parameter.data.normal_(float("norm" in name), 0.1 if parameter.ndim == 2 else 0.3)

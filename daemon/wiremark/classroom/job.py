@@ -20,8 +20,6 @@ from wiremark.documents import Document, File, read_documents
 
 State = Literal["reading", "checking", "done", "cancelled", "failed"]
 RUNNING = ("reading", "checking")
-_ABOUT_FILE = ("number", "student", "source", "error", "words")
-_ABOUT_RESULT = ("is_final", "headline", "marked_words", "remark")
 
 
 class ClassJob:
@@ -99,13 +97,21 @@ class ClassRow:
     def of(cls, row: Row) -> "ClassRow":
         report = row.report
         return cls(
-            **{name: getattr(row, name) for name in _ABOUT_FILE + _ABOUT_RESULT},
+            number=row.number,
+            student=row.student,
+            source=row.source,
+            is_final=row.is_final,
+            headline=row.headline,
+            error=row.error,
             verdict=report.verdict if report else None,
             p_value=report.p_value if report else None,
             key=report.key if report else None,
+            words=row.words,
+            marked_words=row.marked_words,
             left_out_words=row.words_in(row.left_out.ranges),
             in_finding=row.finding is not None,
             file_notes=list(row.file_notes),
+            remark=row.remark,
         )
 
 

@@ -20,9 +20,6 @@ from wiremark.keys.signer import own_signer
 GRADEBOOK_NAME = "Results.csv"
 _CSV_HEADER = "student,file,verdict,result,p_value,key,words,marked_words,notes"
 _LONGEST_FILE_STEM = 50
-_FROM_REPORT = ("verdict", "headline", "p_value", "key", "spans", "keys", "assistant", "left_out")
-
-_version = cache(version)
 
 
 def saved_files(check: ClassCheck) -> Iterator[tuple[str, bytes]]:
@@ -78,7 +75,7 @@ def student_report(check: ClassCheck, student: str) -> bytes:
     record = signed.ReportRecord(
         student=student,
         time=check.began,
-        detector=_version("wiremark"),
+        detector=_version(),
         method=METHOD,
         prompt=check.assignment,
         checks=[_check_record(check, row, row.report) for row in rows if row.report],
@@ -95,15 +92,27 @@ def _check_record(check: ClassCheck, row: Row, report: Report) -> signed.CheckRe
         if key.kind == "key"
     ]
     return signed.CheckRecord(
-        **{name: getattr(report, name) for name in _FROM_REPORT},
         source=row.source,
         text_sha256=signed.text_hash(row.text),
+        left_out=report.left_out,
+        assistant=report.assistant,
+        keys=report.keys,
         untried=untried,
         private_parts=signed.private_parts(check.keys, report),
         readings=signed.readings(check.keys, report),
         well_known_untried=signed.well_known_untried(report),
+        verdict=report.verdict,
+        headline=report.headline,
+        p_value=report.p_value,
+        key=report.key,
+        spans=report.spans,
         notes=list(row.file_notes),
     )
+
+
+@cache
+def _version() -> str:
+    return version("wiremark")
 
 
 @cache

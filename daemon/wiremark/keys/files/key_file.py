@@ -61,7 +61,6 @@ class _Contents(BaseModel, frozen=True, extra="forbid", strict=True):
     unpublished: Annotated[list[Sha256], Field(max_length=_MOST_TOKENIZERS)] = []
 
 
-_AS_IN_KEY = ("name", "scheme", "engine", "retired")
 _ONLY_IN_VERSION = {1: {"unpublished"}, 2: {"pins", "alternatives"}}
 
 
@@ -103,7 +102,10 @@ def write(key: Key) -> bytes:
     if len(pins) > _MOST_TOKENIZERS:
         raise _too_many_tokenizers(key)
     contents = _Contents(
-        **{name: getattr(key, name) for name in _AS_IN_KEY},
+        name=key.name,
+        scheme=key.scheme,
+        engine=key.engine,
+        retired=key.retired,
         fingerprint=key.fingerprint,
         holds=holds(key),
         settings=dict(key.settings),
@@ -131,7 +133,10 @@ def read(content: bytes) -> KeyFile:
         raise InputError(_printable(str(invalid_fields("This key file", error)))) from None
     implied = alternatives_in_version_1(contents.settings)
     key = Key(
-        **{name: getattr(contents, name) for name in _AS_IN_KEY},
+        name=contents.name,
+        scheme=contents.scheme,
+        engine=contents.engine,
+        retired=contents.retired,
         settings=contents.settings,
         alternatives=tuple(contents.alternatives if version > 1 else implied),
         secret=bytes.fromhex(contents.material),
