@@ -13,6 +13,7 @@ _CHANGES = {
         "Only text that a reader can see is read from a file, and more of that text is read.",
         "The odds under other engines' keys are no longer overstated, above all in long texts.",
         "Fewer tokens count in scripts where a token is less than a word, such as Korean or Greek.",
+        "A very long text is checked in sections, and an engine's key on each likely device.",
         "More of what comes from the assignment, or is shared by the class, is left out.",
         "Only firmly marked passages are highlighted.",
         "If a key could not be tried and no other matches, the result is "

@@ -34,7 +34,7 @@ class Omissions:
         self._last_kind: str | None = None
 
     def add(self, kind: str, text: str) -> None:
-        """Add a whole passage, to be reported under `kind`, one of the headings above."""
+        """Add a whole passage, to be reported under `kind`: a heading above, or a new one."""
         self.end_passage()
         self.extend(kind, text)
         self.end_passage()
