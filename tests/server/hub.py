@@ -33,7 +33,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler, bind_and_activate=False)
         self.server_bind()
         self.stalls, self.stalled = False, threading.Event()
-        self.refusal, self.asked = None, []
+        self.refusal, self.asked, self._is_online = None, [], False
         self._tls = certificate and _self_signed(certificate)
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         self.environment = {"HF_ENDPOINT": self.url, "no_proxy": "127.0.0.1"}
@@ -46,7 +46,14 @@ class Hub(ThreadingHTTPServer):
 
     def come_online(self):
         self.server_activate()
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self._is_online = True
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def server_close(self):
+        """A thread left serving a closed socket would spin, and slow every later test."""
+        if self._is_online:
+            self.shutdown()
+        super().server_close()
 
 
 def _self_signed(path):
