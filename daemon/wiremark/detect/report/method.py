@@ -2,7 +2,7 @@
 
 Signed reports and scans record it. Under one method, the same file and keys give the same result,
 so a difference is a warning. Between methods, a difference may only be a correction. A release
-that changes any result must therefore add an entry here, which `tests/released` enforces.
+that changes any result must therefore add an entry here.
 """
 
 from wiremark.detect.report.wording import HEADLINES
